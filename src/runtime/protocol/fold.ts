@@ -1,0 +1,286 @@
+import type { AgentOutcome, AnyEvent, Payload } from './events.ts';
+import type { PlannedAgent } from './plan.ts';
+import type { AgentCard, FileUse, NoteStep, Session, ToolStep, Transcript, Turn } from './transcript.ts';
+
+const TITLE_LENGTH = 80;
+const LIVE_OUTPUT_LENGTH = 8000;
+
+const STATUS: Record<AgentOutcome, AgentCard['status']> = {
+  ok: 'done',
+  skipped: 'skipped',
+  killed: 'killed',
+  error: 'failed',
+  crash: 'failed',
+  max_steps: 'failed',
+  wall_budget: 'failed',
+};
+
+const NO_DRAFT = { draft: undefined, thinking: undefined };
+
+export function titleOf(message: string): string {
+  const line = message.trim().split(/\r?\n/, 1)[0] ?? '';
+  return [...line.slice(0, TITLE_LENGTH * 2)].slice(0, TITLE_LENGTH).join('').trimEnd();
+}
+
+/** One unknown price makes the sum unknown. */
+export function addCost(a: number | null, b: number | null): number | null {
+  return a === null || b === null ? null : a + b;
+}
+
+export function emptyTranscript(session: Session): Transcript {
+  return { ...session, seq: 0, turns: [], tokens: 0, cost_usd: 0 };
+}
+
+/**
+ * The one fold, for replay and live events alike. It is pure, ignores an event that it has already seen,
+ * and keeps the identity of every turn, card and step that the event leaves alone.
+ */
+export function applyEvent(before: Transcript, event: AnyEvent): Transcript {
+  if (event.seq !== undefined && event.seq <= before.seq) return before;
+  const transcript = { ...before, seq: event.seq ?? before.seq };
+  if (event.kind === 'user_message') {
+    const { text } = event.payload;
+    const turns = [...before.turns, newTurn(event.run_id, event.ts, text)];
+    return { ...transcript, title: before.title || titleOf(text), turns };
+  }
+  const turns = replaceLast(
+    before.turns,
+    (turn) => turn.run_id === event.run_id,
+    (turn) => applyToTurn(turn, event),
+  );
+  return { ...transcript, ...(event.kind === 'model_result' && spend(before, event.payload)), turns };
+}
+
+function applyToTurn(turn: Turn, event: AnyEvent): Turn {
+  const onCard = (): Turn => ({
+    ...turn,
+    agents: replaceLast(
+      turn.agents,
+      (card) => card.id === event.agent_id,
+      (card) => applyToCard(card, event),
+    ),
+  });
+  const byParent = !turn.agents.some((card) => card.id === event.agent_id);
+  switch (event.kind) {
+    case 'run_started':
+      return { ...turn, model: event.payload.model };
+    case 'parent_decision': {
+      const { decision: kind, reason, reply, agents: plan } = event.payload;
+      return { ...turn, parent: { kind, reason, reply, plan }, agents: plan.map(newCard), phase: undefined };
+    }
+    case 'agent_spawned': {
+      const spec = event.payload;
+      const { agent_id: id, role, bundle, intent, depends_on, version, tools, model } = spec;
+      const card = newCard({ id, role, bundle, intent, depends_on });
+      const running: AgentCard = {
+        ...card,
+        version,
+        tools,
+        model,
+        spec,
+        status: 'running',
+        started_at: event.ts,
+      };
+      const agents = byParent
+        ? [...turn.agents, running]
+        : turn.agents.map((a) => (a.id === id ? running : a));
+      return { ...turn, agents };
+    }
+    case 'model_call': {
+      const { purpose } = event.payload;
+      return purpose === 'decide' || purpose === 'synthesize' ? { ...turn, phase: purpose } : onCard();
+    }
+    case 'model_retry':
+      return byParent ? { ...turn, draft: undefined, retry: describeRetry(event.payload) } : onCard();
+    case 'model_result':
+      return { ...(byParent ? { ...turn, retry: undefined } : onCard()), ...spend(turn, event.payload) };
+    case 'text_delta':
+      return byParent
+        ? { ...turn, retry: undefined, draft: (turn.draft ?? '') + event.payload.text }
+        : onCard();
+    case 'copy_progress':
+      return { ...turn, copying: event.payload };
+    case 'copy_ready':
+      return { ...turn, copying: undefined, left_out: event.payload.left_out };
+    case 'assistant_message':
+      return { ...turn, draft: undefined, reply: { text: event.payload.text, source: event.payload.source } };
+    case 'run_error':
+      return { ...turn, error: event.payload.error, hint: event.payload.hint ?? undefined };
+    case 'run_finished': {
+      const idle = { phase: undefined, retry: undefined, draft: undefined, copying: undefined };
+      return { ...turn, ...idle, outcome: event.payload.outcome, wall_seconds: event.payload.wall_seconds };
+    }
+    case 'thinking_delta':
+    case 'command_output':
+    case 'tool_call':
+    case 'tool_result':
+    case 'files_changed':
+    case 'approval_requested':
+    case 'approval_answered':
+    case 'guardrail':
+    case 'compaction':
+    case 'agent_finished':
+      return onCard();
+    case 'user_message':
+    case 'model_error':
+    case 'killed':
+    case 'review_decision':
+      return turn;
+  }
+}
+
+function applyToCard(card: AgentCard, event: AnyEvent): AgentCard {
+  const note = (kind: NoteStep['kind'], step: number, text: string): AgentCard => ({
+    ...card,
+    ...NO_DRAFT,
+    steps: [...card.steps, { kind, step, text }],
+  });
+  const onCall = (id: string, update: (call: ToolStep) => Partial<ToolStep>): AgentCard => ({
+    ...card,
+    steps: replaceLast(
+      card.steps,
+      (step) => step.kind === 'tool' && step.call_id === id,
+      (call) => ({ ...(call as ToolStep), ...update(call as ToolStep) }),
+    ),
+  });
+  switch (event.kind) {
+    case 'model_call':
+      return { ...card, ...NO_DRAFT };
+    case 'text_delta':
+      return { ...card, draft: (card.draft ?? '') + event.payload.text };
+    case 'thinking_delta':
+      return { ...card, thinking: (card.thinking ?? '') + event.payload.text };
+    case 'model_retry':
+      return note('retry', event.payload.step, describeRetry(event.payload));
+    case 'guardrail':
+      return note('guardrail', event.payload.step, describeGuardrail(event.payload));
+    case 'compaction': {
+      const { step, tokens_before, tokens_after } = event.payload;
+      return note(
+        'compaction',
+        step,
+        `Summarised its work so far: ${tokens_before} to ${tokens_after} tokens.`,
+      );
+    }
+    case 'model_result': {
+      const result = event.payload;
+      const said = (['thinking', 'text'] as const).flatMap((kind): NoteStep[] =>
+        result[kind] ? [{ kind, step: result.step, text: result[kind] }] : [],
+      );
+      const steps = said.length ? [...card.steps, ...said] : card.steps;
+      // A final answer stays on show until `agent_finished` brings it.
+      const draft = result.decision_kind === 'final' ? card.draft : undefined;
+      return { ...card, ...NO_DRAFT, draft, steps, ...spend(card, result) };
+    }
+    case 'tool_call':
+      return {
+        ...card,
+        steps: [...card.steps, { kind: 'tool', ...event.payload, ok: null, output: '', files: [] }],
+      };
+    case 'command_output':
+      return onCall(event.payload.call_id, (call) => ({
+        output: (call.output + event.payload.text).slice(-LIVE_OUTPUT_LENGTH),
+      }));
+    case 'approval_requested': {
+      const { call_id, ...request } = event.payload;
+      return onCall(call_id, () => ({ approval: { ...request, answer: null } }));
+    }
+    case 'approval_answered':
+      return onCall(event.payload.call_id, ({ approval }) => ({
+        approval: approval && { ...approval, answer: event.payload.answer },
+      }));
+    case 'files_changed': {
+      const { call_id, files } = event.payload;
+      return { ...onCall(call_id, () => ({ files })), files: addUses(card.files, files) };
+    }
+    case 'tool_result': {
+      const { call_id, ok, output, read } = event.payload;
+      const reads = read.map((path): FileUse => ({ path, op: 'read' }));
+      const updated = onCall(call_id, (call) => ({ ok, output, files: addUses(call.files, reads) }));
+      return { ...updated, files: addUses(card.files, reads) };
+    }
+    case 'agent_finished': {
+      const { outcome, answer, error, wall_seconds } = event.payload;
+      // A crash leaves calls without a result.
+      const steps = card.steps.map((step) =>
+        step.kind === 'tool' && step.ok === null ? { ...step, ok: false } : step,
+      );
+      return { ...card, ...NO_DRAFT, status: STATUS[outcome], steps, answer, error, wall_seconds };
+    }
+    default:
+      return card;
+  }
+}
+
+export function describeRetry({ message, wait_ms }: Payload<'model_retry'>): string {
+  return `${message} Trying again in ${Math.ceil(wait_ms / 1000)} s.`;
+}
+
+export function describeGuardrail({ rule, tool, action }: Payload<'guardrail'>): string {
+  const cause = {
+    require_tool: `Answered before using ${tool}`,
+    response_schema: 'The answer did not fit the response schema',
+    output_limit: "The reply was cut off at the model's output limit",
+    wrap_up: 'Close to its budget',
+    loop: `Repeated the same ${tool} call with the same result`,
+  }[rule];
+  if (action === 'refused') return `${cause}; stopped.`;
+  return `${cause}; ${rule === 'wrap_up' ? 'told to wrap up' : 'asked again'}.`;
+}
+
+type Spent = Pick<Turn, 'tokens' | 'cost_usd'>;
+
+function spend(sum: Spent, call: Spent): Spent {
+  return { tokens: sum.tokens + call.tokens, cost_usd: addCost(sum.cost_usd, call.cost_usd) };
+}
+
+/** One entry for each path: a change outranks a read, and a new file stays new when it is edited. */
+function addUses(files: FileUse[], uses: FileUse[]): FileUse[] {
+  if (!uses.length) return files;
+  const byPath = new Map(files.map((file) => [file.path, file]));
+  for (const use of uses) {
+    const known = byPath.get(use.path)?.op;
+    const adds = !known || (use.op !== 'read' && !(known === 'created' && use.op === 'modified'));
+    if (adds) byPath.set(use.path, use);
+  }
+  return [...byPath.values()];
+}
+
+function replaceLast<T>(items: T[], matches: (item: T) => boolean, update: (item: T) => T): T[] {
+  const index = items.findLastIndex(matches);
+  return index < 0 ? items : items.with(index, update(items[index] as T));
+}
+
+function newTurn(run_id: string, ts: number, text: string): Turn {
+  const unspent = { tokens: 0, cost_usd: 0, wall_seconds: 0 };
+  return {
+    run_id,
+    ts,
+    user: { text },
+    parent: null,
+    agents: [],
+    reply: null,
+    outcome: null,
+    model: null,
+    ...unspent,
+  };
+}
+
+function newCard(planned: PlannedAgent): AgentCard {
+  return {
+    ...planned,
+    version: null,
+    tools: [],
+    model: null,
+    spec: null,
+    status: 'waiting',
+    steps: [],
+    files: [],
+    tokens: 0,
+    cost_usd: 0,
+    started_at: null,
+    wall_seconds: 0,
+    answer: null,
+    error: null,
+  };
+}
