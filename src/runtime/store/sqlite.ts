@@ -1,0 +1,32 @@
+import { createRequire } from 'node:module';
+import type BetterSqlite3 from 'better-sqlite3';
+import { messageOf, PlntError } from '../protocol/errors.ts';
+
+export type Database = BetterSqlite3.Database;
+export type OpenSqlite = (file: string, options?: BetterSqlite3.Options) => Database;
+
+/** Loads the native module that is installed beside the file `from`. */
+export function loadSqlite(from: string): OpenSqlite {
+  const require = createRequire(from);
+  // Version 13 takes the whole process down on an older Node, so this cannot be left to a failed load.
+  if (Number(process.versions.napi) < 10) {
+    const { version } = require('better-sqlite3/package.json') as { version: string };
+    if (parseInt(version) >= 13) {
+      throw new PlntError(
+        'unavailable',
+        `The installed SQLite module (better-sqlite3 ${version}) needs Node 22.14 or later, and this is Node ${process.versions.node}.`,
+        'Run plnt with a newer Node, or install it again with this one.',
+      );
+    }
+  }
+  const Sqlite = require('better-sqlite3') as typeof BetterSqlite3;
+  return (file, options) => {
+    try {
+      return new Sqlite(file, options);
+    } catch (error) {
+      if ((error as { code?: string }).code !== 'ERR_DLOPEN_FAILED') throw error;
+      const hint = 'On Linux it needs glibc 2.34 or later, as in Ubuntu 22.04, Debian 12 and RHEL 9.';
+      throw new PlntError('unavailable', `SQLite did not load: ${messageOf(error)}`, hint);
+    }
+  };
+}
