@@ -116,7 +116,7 @@ export const STORED = {
   copy_ready: z.object({ files: z.number(), left_out: z.array(LeftOut), wall_seconds: z.number() }),
   guardrail: z.object({
     step,
-    rule: z.enum(['require_tool', 'response_schema', 'output_limit', 'wrap_up', 'loop']),
+    rule: z.enum(['require_tool', 'response_schema', 'output_limit', 'empty_answer', 'wrap_up', 'loop']),
     tool: z.string().nullable(),
     action: z.enum(['reprompt', 'refused']),
     skipped_answer: z.string().nullable(),

@@ -45,7 +45,7 @@ export function applyEvent(before: Transcript, event: AnyEvent): Transcript {
   }
   const turns = replaceLast(
     before.turns,
-    (turn) => turn.run_id === event.run_id,
+    (turn) => turn.run_id === event.run_id || event.kind === 'review_decision',
     (turn) => applyToTurn(turn, event),
   );
   return { ...transcript, ...(event.kind === 'model_result' && spend(before, event.payload)), turns };
@@ -110,6 +110,8 @@ function applyToTurn(turn: Turn, event: AnyEvent): Turn {
       const idle = { phase: undefined, retry: undefined, draft: undefined, copying: undefined };
       return { ...turn, ...idle, outcome: event.payload.outcome, wall_seconds: event.payload.wall_seconds };
     }
+    case 'review_decision':
+      return { ...turn, reviews: [...(turn.reviews ?? []), event.payload] };
     case 'thinking_delta':
     case 'command_output':
     case 'tool_call':
@@ -124,7 +126,6 @@ function applyToTurn(turn: Turn, event: AnyEvent): Turn {
     case 'user_message':
     case 'model_error':
     case 'killed':
-    case 'review_decision':
       return turn;
   }
 }
@@ -221,6 +222,7 @@ export function describeGuardrail({ rule, tool, action }: Payload<'guardrail'>):
     require_tool: `Answered before using ${tool}`,
     response_schema: 'The answer did not fit the response schema',
     output_limit: "The reply was cut off at the model's output limit",
+    empty_answer: 'The reply was empty',
     wrap_up: 'Close to its budget',
     loop: `Repeated the same ${tool} call with the same result`,
   }[rule];
@@ -237,13 +239,14 @@ function spend(sum: Spent, call: Spent): Spent {
 /** One entry for each path: a change outranks a read, and a new file stays new when it is edited. */
 function addUses(files: FileUse[], uses: FileUse[]): FileUse[] {
   if (!uses.length) return files;
-  const byPath = new Map(files.map((file) => [file.path, file]));
-  for (const use of uses) {
-    const known = byPath.get(use.path)?.op;
-    const adds = !known || (use.op !== 'read' && !(known === 'created' && use.op === 'modified'));
-    if (adds) byPath.set(use.path, use);
-  }
-  return [...byPath.values()];
+  const fresh = new Map(uses.map((use) => [use.path, use]));
+  const kept = files.map((known) => {
+    const use = fresh.get(known.path);
+    if (!use) return known;
+    fresh.delete(known.path);
+    return use.op === 'read' || (known.op === 'created' && use.op === 'modified') ? known : use;
+  });
+  return kept.concat([...fresh.values()]);
 }
 
 function replaceLast<T>(items: T[], matches: (item: T) => boolean, update: (item: T) => T): T[] {

@@ -29,6 +29,8 @@ const InSession = z.object({ session_id: z.string() });
 const InSelection = InSession.extend(Selection.shape);
 const After = InSession.extend({ after: z.int().nonnegative().optional() });
 const Limit = z.int().positive().optional();
+/** The editor's settings as they would be, to try a model before it is stored. Other callers may not give them. */
+const Trial = z.record(z.string(), z.string().optional()).optional();
 const Usage = z.object({
   model_calls: z.number(),
   prompt_tokens: z.number(),
@@ -69,13 +71,14 @@ export const OPERATIONS = {
 
   list_models: {
     access: 'local',
-    input: Nothing,
+    input: z.object({ settings: Trial }),
     output: z.object({ provider: z.string(), models: z.array(OfferedModel) }),
   },
+  /** With `quick`, only the checks that spend no tokens. */
   model_health: {
     access: 'tenant',
     route: `GET ${TENANT}/model/health`,
-    input: Nothing,
+    input: z.object({ settings: Trial, quick: z.boolean().optional() }),
     output: ModelHealth,
   },
 
@@ -107,6 +110,8 @@ export const OPERATIONS = {
         .string()
         .max(MAX_MESSAGE_LENGTH, `a message may have at most ${MAX_MESSAGE_LENGTH} characters`)
         .regex(/\S/, 'the message is empty'),
+      /** Gives this one message to an install, `slug` or `slug@version`, with no planning call. */
+      bundle: z.string().optional(),
     }),
     output: z.object({ run_id: z.string() }),
   },

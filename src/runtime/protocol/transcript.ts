@@ -1,6 +1,15 @@
 import * as z from 'zod';
 import { FileChange, LeftOut } from './changes.ts';
-import { AgentSpec, ApprovalAnswer, ApprovalRequest, Cost, Mode, ReplySource, RunOutcome } from './events.ts';
+import {
+  AgentSpec,
+  ApprovalAnswer,
+  ApprovalRequest,
+  Cost,
+  Mode,
+  ReplySource,
+  RunOutcome,
+  STORED,
+} from './events.ts';
 import { DecisionKind, PlannedAgent } from './plan.ts';
 
 export const FileUse = z.object({ path: z.string(), op: z.enum(['read', ...FileChange.shape.op.options]) });
@@ -79,6 +88,8 @@ export const Turn = z.object({
   /** Present while the private copy is being filled. */
   copying: z.object({ done: z.number(), total: z.number() }).optional(),
   left_out: z.array(LeftOut).optional(),
+  /** What the user accepted, rejected and undid between this message and the next. */
+  reviews: z.array(STORED.review_decision).optional(),
 });
 export type Turn = z.infer<typeof Turn>;
 

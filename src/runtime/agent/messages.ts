@@ -1,0 +1,48 @@
+import type { Message, ReplyPart, ToolCallPart, ToolResultPart } from '../models/model.ts';
+
+/** A cautious figure for code. Estimates that use it are corrected by what the provider counts. */
+export const CHARS_PER_TOKEN = 3;
+
+export function userMessage(text: string): Message {
+  return { role: 'user', content: [{ type: 'text', text }] };
+}
+
+export function textOf(parts: readonly ReplyPart[], type: 'text' | 'thinking' = 'text'): string {
+  return parts
+    .map((part) => (part.type === type ? part.text : ''))
+    .join(type === 'text' ? '' : '\n')
+    .trim();
+}
+
+export function callsOf(parts: Message['content']): ToolCallPart[] {
+  return parts.filter((part) => part.type === 'tool_call');
+}
+
+export function resultFor(call: ToolCallPart, ok: boolean, output: string): ToolResultPart {
+  return { type: 'tool_result', call_id: call.id, tool: call.name, ok, output };
+}
+
+/** A message as plain text, one piece for each part. Thinking is left out. */
+export function piecesOf(message: Message): string[] {
+  return message.content.flatMap((part) => {
+    switch (part.type) {
+      case 'text':
+        return `[${message.role}] ${part.text}`;
+      case 'tool_call':
+        return `[call] ${part.name} ${JSON.stringify(part.args)}`;
+      case 'tool_result':
+        return `[${part.tool} ${part.ok ? 'result' : 'failed'}] ${part.output}`;
+      case 'thinking':
+        return [];
+    }
+  });
+}
+
+export function estimateTokens(pieces: readonly string[]): number {
+  return Math.ceil(pieces.reduce((sum, piece) => sum + piece.length, 0) / CHARS_PER_TOKEN);
+}
+
+/** The JSON value that a reply consists of. Models often put it in a code fence. */
+export function parseJsonReply(text: string): unknown {
+  return JSON.parse(/^```\w*\s*([\s\S]*?)\s*```$/.exec(text)?.[1] ?? text);
+}
