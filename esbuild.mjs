@@ -1,39 +1,85 @@
 // Writes dist/. Pass --watch to keep rebuilding, and --dev for readable output.
-import { mkdirSync, writeFileSync } from 'node:fs';
+import fs from 'node:fs';
+import path from 'node:path';
 import * as esbuild from 'esbuild';
 
-const watch = process.argv.includes('--watch');
-const dev = watch || process.argv.includes('--dev');
-const shared = { bundle: true, minify: !dev, sourcemap: dev, logLevel: 'warning', outdir: 'dist' };
+const root = import.meta.dirname;
 const node = {
-  ...shared,
   platform: 'node',
   format: 'cjs',
   target: 'node20',
   external: ['vscode', 'better-sqlite3', '@vscode/ripgrep'],
 };
+const browser = { target: 'es2023', loader: { '.ttf': 'file' } };
 
-const builds = [
-  {
-    ...node,
-    entryPoints: {
-      cli: 'src/runtime/hosts/cli/main.ts',
-      runtime: 'src/runtime/hosts/ipc/main.ts',
-      'copy-worker': 'src/runtime/workspace/copy/worker.ts',
-    },
-  },
-  { ...node, entryPoints: { extension: 'src/extension/main.ts' }, outExtension: { '.js': '.cjs' } },
-  {
-    ...shared,
-    entryPoints: { sidebar: 'src/webview/sidebar/main.tsx' },
-    target: 'es2023',
-    loader: { '.ttf': 'file' },
-  },
-];
+/** Each file of dist/, with its entry point and what it runs on. */
+const BUNDLES = {
+  'cli.js': ['src/runtime/hosts/cli/main.ts', node],
+  'runtime.js': ['src/runtime/hosts/ipc/main.ts', node],
+  'copy-worker.js': ['src/runtime/workspace/copy/worker.ts', node],
+  'extension.cjs': ['src/extension/main.ts', node],
+  'sidebar.js': ['src/webview/sidebar/main.tsx', browser],
+};
 
-mkdirSync('dist', { recursive: true });
-// The sources are ES modules, but CommonJS starts faster.
-writeFileSync('dist/package.json', '{ "type": "commonjs" }\n');
-await Promise.all(
-  builds.map(async (options) => (watch ? (await esbuild.context(options)).watch() : esbuild.build(options))),
-);
+/** A running editor or test may load the file at any moment, so it never sees half of one. */
+function writeAtomically(file, contents) {
+  const draft = `${file}.${process.pid}.tmp`;
+  fs.writeFileSync(draft, contents);
+  fs.renameSync(draft, file);
+}
+
+const writeOutput = {
+  name: 'write-output',
+  setup: (build) =>
+    build.onEnd(({ outputFiles = [] }) => {
+      for (const file of outputFiles) writeAtomically(file.path, file.contents);
+    }),
+};
+
+/**
+ * Writes every bundle that compiles, or those named in `only`. Returns the names of those that
+ * failed, whose errors have been printed, and the source files that went into the others.
+ */
+export async function build({ outdir = path.join(root, 'dist'), only, dev = false, watch = false } = {}) {
+  fs.mkdirSync(outdir, { recursive: true });
+  // The sources are ES modules, but CommonJS starts faster.
+  writeAtomically(path.join(outdir, 'package.json'), '{ "type": "commonjs" }\n');
+  const failed = [];
+  const inputs = [];
+  await Promise.all(
+    (only ?? Object.keys(BUNDLES)).map(async (name) => {
+      const [entry, target] = BUNDLES[name];
+      const options = {
+        ...target,
+        absWorkingDir: root,
+        entryPoints: [entry],
+        outfile: path.join(outdir, name),
+        bundle: true,
+        minify: !dev,
+        sourcemap: dev,
+        metafile: true,
+        write: false,
+        logLevel: 'warning',
+        plugins: [writeOutput],
+      };
+      if (watch) return (await esbuild.context(options)).watch();
+      await esbuild.build(options).then(
+        ({ metafile }) => inputs.push(...Object.keys(metafile.inputs)),
+        (error) => {
+          if (!error.errors) throw error;
+          failed.push(name);
+        },
+      );
+    }),
+  );
+  return { failed, inputs };
+}
+
+if (fs.realpathSync(process.argv[1]) === import.meta.filename) {
+  const watch = process.argv.includes('--watch');
+  const { failed } = await build({ watch, dev: watch || process.argv.includes('--dev') });
+  if (failed.length) {
+    console.error(`Could not build ${failed.join(', ')}.`);
+    process.exitCode = 1;
+  }
+}
