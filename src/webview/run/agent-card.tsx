@@ -1,0 +1,94 @@
+import type { VNode } from 'preact';
+import { memo } from 'preact/compat';
+import { useEffect, useRef } from 'preact/hooks';
+import { plural } from '../../runtime/protocol/format.ts';
+import type { AgentCard } from '../../runtime/protocol/transcript.ts';
+import { Chevron } from '../ui/disclosure.tsx';
+import { useRemembered } from '../ui/memory.ts';
+import { Notice } from '../ui/notice.tsx';
+import { Head, Tail } from '../ui/paged.tsx';
+import { FileRow } from './file-row.tsx';
+import { Markdown } from './markdown/markdown.tsx';
+import { Spec } from './spec.tsx';
+import { describeSource, describeSpend, Elapsed, StatusIcon } from './status.tsx';
+import { Step, Thinking } from './step.tsx';
+
+const STEPS_SHOWN = 10;
+
+interface Props {
+  /** Unique in the session. */
+  id: string;
+  card: AgentCard;
+  /** What the turn shows by itself, and the card therefore leaves out. */
+  reply?: string;
+  error?: string;
+  /** The run ended with no reply, so this agent's answer is all there is. */
+  unanswered: boolean;
+  /** Each new value unfolds the card and brings it into view. */
+  reveal?: object;
+}
+
+export const Card = memo(function Card({ id, card, reply, error, unanswered, reveal }: Props): VNode {
+  const [open, setOpen] = useRemembered(
+    id,
+    card.status === 'running' || (unanswered && card.answer !== null),
+  );
+  const header = useRef<HTMLButtonElement>(null);
+  useEffect(() => {
+    if (!reveal) return;
+    if (!open) header.current?.click();
+    header.current?.focus();
+  }, [reveal]);
+
+  const changed = card.files.filter(({ op }) => op !== 'read');
+  const answer = card.draft ?? (card.answer === reply ? null : card.answer);
+  const ownError = card.status === 'failed' && card.error !== null && !error?.includes(card.error);
+  return (
+    <section class="card" aria-label={`Agent ${card.id}`} data-status={card.status}>
+      <button
+        type="button"
+        class="card-header"
+        ref={header}
+        aria-expanded={open}
+        onClick={() => setOpen(!open)}
+      >
+        <StatusIcon card={card} />
+        <span class="card-title">
+          <strong>{card.id}</strong> <span class="muted">{describeSource(card)}</span>
+        </span>
+        <Elapsed card={card} />
+        <Chevron open={open} />
+        <span class="card-summary">{summarise(card)}</span>
+      </button>
+      {open && (
+        <div class="card-body">
+          <p class="intent">{card.intent}</p>
+          {card.spec && <Spec id={`${id}/spec`} spec={card.spec} />}
+          <Tail id={`${id}/steps`} items={card.steps} size={STEPS_SHOWN} noun="step">
+            {(step, index) => <Step key={index} id={`${id}/${index}`} step={step} />}
+          </Tail>
+          {card.thinking && <Thinking id={`${id}/${card.steps.length}`} text={card.thinking} live />}
+          {answer && <Markdown text={answer} />}
+        </div>
+      )}
+      {!open && changed.length > 0 && (
+        <div class="card-files">
+          <Head id={`${id}/files`} items={changed} size={3} noun="file">
+            {(use) => <FileRow key={use.path} {...use} />}
+          </Head>
+        </div>
+      )}
+      {ownError && <Notice kind="error" message={card.error ?? ''} />}
+    </section>
+  );
+});
+
+export function countCalls(card: AgentCard): string {
+  return plural(card.steps.filter((step) => step.kind === 'tool').length, 'tool call');
+}
+
+function summarise(card: AgentCard): string {
+  if (card.started_at !== null) return `${countCalls(card)} · ${describeSpend(card)}`;
+  if (card.status !== 'waiting') return 'Never started';
+  return card.depends_on.length ? `Starts after ${card.depends_on.join(' and ')}` : 'Queued';
+}

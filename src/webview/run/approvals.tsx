@@ -1,0 +1,96 @@
+import type { VNode } from 'preact';
+import { useRef } from 'preact/hooks';
+import type { ApprovalAnswer } from '../../runtime/protocol/events.ts';
+import { formatArgv, plural } from '../../runtime/protocol/format.ts';
+import type { ToolStep, Turn } from '../../runtime/protocol/transcript.ts';
+import { Button } from '../ui/button.tsx';
+import { Icon } from '../ui/icon.tsx';
+import { Failure } from '../ui/notice.tsx';
+import { useAction } from '../ui/use-action.ts';
+import { useHost } from './host.ts';
+import { awaitsApproval } from './status.tsx';
+
+const REASONS = {
+  unsandboxed: {
+    mark: 'not sandboxed',
+    risk: 'It starts in the private copy, but can reach all that you can.',
+  },
+  network: { mark: 'needs the network', risk: 'It can download and upload.' },
+};
+
+interface Request {
+  agent: string;
+  approval: NonNullable<ToolStep['approval']>;
+}
+
+export function requestsOf(turn: Turn | undefined): Request[] {
+  if (turn?.outcome !== null) return [];
+  return turn.agents.flatMap((card) =>
+    card.steps.filter(awaitsApproval).map(({ approval }) => ({ agent: card.id, approval })),
+  );
+}
+
+/**
+ * Asks about one command at a time, and keeps to it until it is answered, so that it never changes under
+ * the pointer. It doesn't take the focus: a key meant for the message box must not allow a command.
+ */
+export function Approvals({ turn }: { turn: Turn | undefined }): VNode | null {
+  const requests = requestsOf(turn);
+  const shown = useRef<string>(undefined);
+  const request = requests.find(({ approval }) => approval.approval_id === shown.current) ?? requests[0];
+  shown.current = request?.approval.approval_id;
+  return request ? <Prompt key={shown.current} {...request} queued={requests.length - 1} /> : null;
+}
+
+function Prompt({ agent, approval, queued }: Request & { queued: number }): VNode {
+  const { answerApproval } = useHost();
+  const answering = useAction();
+  const { mark, risk } = REASONS[approval.reason];
+  const button = (
+    answer: ApprovalAnswer,
+    look: 'primary' | 'secondary' | 'link',
+    label: string,
+  ): VNode | undefined =>
+    answerApproval && (
+      <Button
+        look={look}
+        disabled={answering.busy}
+        onClick={() => void answering.run(() => answerApproval(approval.approval_id, answer))}
+      >
+        {label}
+      </Button>
+    );
+  return (
+    // The second half of a double click would land on the next command's button.
+    <section
+      class="approval"
+      aria-label="Approval"
+      onClickCapture={(event) => event.detail > 1 && event.stopPropagation()}
+    >
+      <p class="approval-title">
+        <Icon name="shield" class="status-warning" />
+        <span>
+          <strong>{agent}</strong> wants to run a command
+        </span>
+      </p>
+      <pre class="output" tabIndex={0}>
+        {showInvisible(formatArgv(approval.argv))}
+      </pre>
+      <p class="muted">
+        <span class="mark">{mark}</span> {risk}
+      </p>
+      <Failure error={answering.error} />
+      <div class="buttons">
+        {button('allow', 'primary', 'Allow')}
+        {button('deny', 'secondary', 'Deny')}
+        {button('always', 'link', 'Allow this command here from now on')}
+      </div>
+      {queued > 0 && <p class="muted">{plural(queued, 'more command')} waiting</p>}
+    </section>
+  );
+}
+
+/** Characters that hide or reorder text would let a command pass for another. */
+function showInvisible(text: string): string {
+  return text.replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, (char) => `\\u{${char.codePointAt(0)?.toString(16)}}`);
+}

@@ -1,0 +1,83 @@
+import type { ComponentChildren, RefObject, TargetedKeyboardEvent, VNode } from 'preact';
+import { useLayoutEffect } from 'preact/hooks';
+import { IconButton } from '../ui/button.tsx';
+import { Failure } from '../ui/notice.tsx';
+import { useAction } from '../ui/use-action.ts';
+
+/** What browsers report for a key that an input method has taken. Safari has no other sign of it. */
+const IME_KEY_CODE = 229;
+
+interface Props {
+  box: RefObject<HTMLTextAreaElement | null>;
+  text: string;
+  onText: (text: string) => void;
+  placeholder: string;
+  running: boolean;
+  send: (text: string) => Promise<unknown>;
+  stop: () => Promise<unknown>;
+  /** Shown under the text, beside the button. */
+  children: ComponentChildren;
+}
+
+/** The message box. The text leaves it only once it has been sent. */
+export function Composer({ box, text, onText, placeholder, running, send, stop, children }: Props): VNode {
+  const sending = useAction();
+  const stopping = useAction();
+  const ready = !running && !sending.busy && text.trim() !== '';
+
+  const submit = async (): Promise<void> => {
+    box.current?.focus();
+    if (!ready || !(await sending.run(() => send(text)))) return;
+    // Whatever was typed meanwhile starts the next message.
+    const now = box.current?.value ?? text;
+    if (now.startsWith(text)) onText(now.slice(text.length));
+  };
+  const onKeyDown = (event: TargetedKeyboardEvent<HTMLTextAreaElement>): void => {
+    if (event.key !== 'Enter' || event.shiftKey || event.isComposing || event.keyCode === IME_KEY_CODE)
+      return;
+    event.preventDefault();
+    void submit();
+  };
+  useLayoutEffect(() => {
+    if (!running) stopping.dismiss();
+  }, [running]);
+
+  return (
+    <>
+      <Failure error={sending.error ?? stopping.error} />
+      <div class="composer">
+        <textarea
+          ref={box}
+          aria-label="Message"
+          aria-description="Enter sends. Shift+Enter starts a new line."
+          rows={2}
+          placeholder={placeholder}
+          value={text}
+          onInput={(event) => onText(event.currentTarget.value)}
+          onKeyDown={onKeyDown}
+        />
+        <div class="composer-bar">
+          {children}
+          {running ? (
+            <IconButton
+              key="stop"
+              icon="debug-stop"
+              label="Stop"
+              class="stop"
+              onClick={() => void stopping.run(stop).then(() => box.current?.focus())}
+            />
+          ) : (
+            <IconButton
+              key="send"
+              icon={sending.busy ? 'loading' : 'arrow-up'}
+              label="Send"
+              class="send"
+              disabled={!ready}
+              onClick={() => void submit()}
+            />
+          )}
+        </div>
+      </div>
+    </>
+  );
+}

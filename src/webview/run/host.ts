@@ -1,0 +1,28 @@
+import { createContext } from 'preact';
+import { useContext } from 'preact/hooks';
+import type { RuntimeApi } from '../../runtime/protocol/operations.ts';
+import type { Client } from '../../runtime/protocol/rpc.ts';
+import type { ApprovalAnswer } from '../../runtime/protocol/events.ts';
+
+export type RunClient = Client<Pick<RuntimeApi, 'transcript' | 'stream' | 'events'>>;
+
+/** What the page around the run view can do. The view offers only what it is given. */
+export interface HostActions {
+  /** Lines count from 1. */
+  openFile?: (path: string, line?: number) => void;
+  /** Without it, a link opens in a new tab. */
+  openLink?: (url: string) => void;
+  /** Without it, the browser's clipboard is used. */
+  copyText?: (text: string) => Promise<unknown>;
+  /** Sends the message of a failed turn again. */
+  resend?: (text: string) => Promise<unknown>;
+  answerApproval?: (approval_id: string, answer: ApprovalAnswer) => Promise<unknown>;
+  /** How this host's user gets a file that was left out into the private copy. */
+  includeHint?: string;
+}
+
+export const HostContext = createContext<HostActions>({});
+
+export function useHost(): HostActions {
+  return useContext(HostContext);
+}

@@ -1,0 +1,99 @@
+import type { VNode } from 'preact';
+import { useMemo, useRef } from 'preact/hooks';
+import type { ChangedFile } from '../../runtime/protocol/changes.ts';
+import type { Transcript, Turn } from '../../runtime/protocol/transcript.ts';
+import { Icon } from '../ui/icon.tsx';
+import { useRemembered } from '../ui/memory.ts';
+import { Tail } from '../ui/paged.tsx';
+import { Scroller } from '../ui/scroller.tsx';
+import { Tabs } from '../ui/tabs.tsx';
+import { AgentsTab } from './agents-tab.tsx';
+import { Approvals, requestsOf } from './approvals.tsx';
+import { EventsTab } from './events-tab.tsx';
+import { filesOf, FilesTab } from './files-tab.tsx';
+import { type HostActions, HostContext, type RunClient } from './host.ts';
+import { resolvePath } from './markdown/file-refs.ts';
+import { activityOf, TurnView } from './turn.tsx';
+import './styles/index.css';
+
+const TABS = ['Run', 'Agents', 'Files', 'Events'] as const;
+const TURNS_SHOWN = 8;
+
+interface Props {
+  client: RunClient;
+  /** As `useTranscript` keeps it. */
+  transcript: Transcript;
+  /** Keep its identity between renders: a new object draws everything again. */
+  host: HostActions;
+  /** What waits for review, if the host knows. */
+  changes?: readonly ChangedFile[];
+}
+
+/** One session. Give it a `key` of the session's id, and a flex column to fill. */
+export function RunView({ client, transcript, host, changes = [] }: Props): VNode {
+  const { session_id, turns } = transcript;
+  const [tab, setTab] = useRemembered<(typeof TABS)[number]>(`${session_id}/tab`, 'Run');
+  const turn = turns.at(-1);
+
+  const latest = useRef(transcript);
+  latest.current = transcript;
+  const actions = useMemo((): HostActions => {
+    const { openFile } = host;
+    const known = (): string[] => filesOf(latest.current).map(({ path }) => path);
+    return {
+      ...host,
+      openFile: openFile && ((path, line) => openFile(resolvePath(path, known()), line)),
+      resend: transcript.scripted ? undefined : host.resend,
+    };
+  }, [host]);
+
+  const counts = {
+    Agents: turn?.agents.filter(({ status }) => status === 'running').length,
+    Files: changes.length,
+  };
+  return (
+    <HostContext.Provider value={actions}>
+      {transcript.scripted && (
+        <p class="scripted" role="note" aria-label="Scripted demo">
+          <Icon name="play-circle" />
+          <span>
+            <strong>Scripted demo.</strong> The model’s words are written in advance; the tools and changes
+            are real.
+          </span>
+        </p>
+      )}
+      <Tabs label="Session" names={TABS} counts={counts} selected={tab} onSelect={setTab}>
+        {tab === 'Events' ? (
+          <EventsTab client={client} session_id={session_id} seq={transcript.seq} />
+        ) : (
+          <Scroller key={tab} id={`${session_id}/${tab}/scroll`} follow={tab === 'Run'} reset={turns.length}>
+            {tab === 'Run' && (
+              <Tail id={`${session_id}/turns`} items={turns} size={TURNS_SHOWN} noun="turn">
+                {(shown, index) => (
+                  <TurnView key={shown.run_id} turn={shown} number={index + 1} last={shown === turn} />
+                )}
+              </Tail>
+            )}
+            {tab === 'Agents' && <AgentsTab transcript={transcript} />}
+            {tab === 'Files' && <FilesTab transcript={transcript} changes={changes} />}
+          </Scroller>
+        )}
+      </Tabs>
+      <div class="column dock">
+        <Approvals turn={turn} />
+      </div>
+      <div class="offscreen" role="status">
+        {turn && announce(turn)}
+      </div>
+    </HostContext.Provider>
+  );
+}
+
+/** What a screen reader says as the run moves on. Streamed text would drown it. */
+function announce(turn: Turn): string {
+  if (turn.outcome !== null) return turn.reply ? 'The reply is ready.' : '';
+  const [request] = requestsOf(turn);
+  if (request) return `${request.agent} needs your approval.`;
+  const running = turn.agents.filter(({ status }) => status === 'running').map(({ id }) => id);
+  return running.length ? `Working: ${running.join(', ')}.` : (activityOf(turn)?.replace('…', '.') ?? '');
+}

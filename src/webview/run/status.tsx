@@ -1,0 +1,50 @@
+import type { VNode } from 'preact';
+import { formatCost, formatSeconds, formatTokens } from '../../runtime/protocol/format.ts';
+import type { AgentCard, ToolStep } from '../../runtime/protocol/transcript.ts';
+import { Icon } from '../ui/icon.tsx';
+import { useNow } from '../ui/use-now.ts';
+
+const STATUSES: Record<AgentCard['status'], { icon: string; label: string }> = {
+  waiting: { icon: 'circle-large', label: 'Waiting' },
+  running: { icon: 'loading', label: 'Running' },
+  done: { icon: 'pass', label: 'Done' },
+  failed: { icon: 'error', label: 'Failed' },
+  killed: { icon: 'stop-circle', label: 'Stopped' },
+  skipped: { icon: 'circle-slash', label: 'Skipped' },
+};
+
+export function statusLabel(card: AgentCard): string {
+  return STATUSES[card.status].label;
+}
+
+export function awaitsApproval(
+  step: AgentCard['steps'][number],
+): step is ToolStep & Required<Pick<ToolStep, 'approval'>> {
+  return step.kind === 'tool' && step.ok === null && step.approval?.answer === null;
+}
+
+export function StatusIcon({ card }: { card: AgentCard }): VNode {
+  if (card.status === 'running' && card.steps.some(awaitsApproval)) {
+    return <Icon name="shield" label="Needs approval" class="status-warning" />;
+  }
+  const { icon, label } = STATUSES[card.status];
+  return <Icon name={icon} label={label} class={`status-${card.status}`} />;
+}
+
+/** How long an agent has worked, or its status if it never started. */
+export function Elapsed({ card }: { card: AgentCard }): VNode {
+  const running = card.status === 'running';
+  const now = useNow(running);
+  if (card.started_at === null) return <span class="figure">{statusLabel(card)}</span>;
+  const seconds = running ? Math.max(0, Math.floor(now - card.started_at)) : card.wall_seconds;
+  return <span class="figure">{running && seconds < 10 ? `${seconds}s` : formatSeconds(seconds)}</span>;
+}
+
+export function describeSpend({ tokens, cost_usd }: Pick<AgentCard, 'tokens' | 'cost_usd'>): string {
+  return `${formatTokens(tokens)} tokens · ${formatCost(cost_usd)}`;
+}
+
+export function describeSource({ bundle, version, role }: AgentCard): string {
+  if (bundle === null) return `${role} (invented role)`;
+  return version === null ? bundle : `${bundle}@${version}`;
+}

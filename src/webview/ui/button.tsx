@@ -1,0 +1,48 @@
+import type { ComponentChildren, VNode } from 'preact';
+import { Icon } from './icon.tsx';
+
+interface Props {
+  children: ComponentChildren;
+  look?: 'primary' | 'secondary' | 'link';
+  icon?: string;
+  disabled?: boolean;
+  /** Without it, the button submits its form. */
+  onClick?: () => void;
+}
+
+export function Button({ children, look = 'secondary', icon, disabled, onClick }: Props): VNode {
+  return (
+    <button
+      type={onClick ? 'button' : 'submit'}
+      class={`button ${look}`}
+      disabled={disabled}
+      onClick={onClick}
+    >
+      {icon && <Icon name={icon} />}
+      <span>{children}</span>
+    </button>
+  );
+}
+
+interface IconProps {
+  icon: string;
+  label: string;
+  class?: string;
+  disabled?: boolean;
+  onClick: () => void;
+}
+
+export function IconButton({ icon, label, class: extra = '', disabled, onClick }: IconProps): VNode {
+  return (
+    <button
+      type="button"
+      class={`icon-button ${extra}`}
+      aria-label={label}
+      title={label}
+      disabled={disabled}
+      onClick={onClick}
+    >
+      <Icon name={icon} />
+    </button>
+  );
+}
