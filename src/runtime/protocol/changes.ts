@@ -63,7 +63,13 @@ export const Selection = z.object({
 });
 export type Selection = z.infer<typeof Selection>;
 
-export const DecidedFile = z.object({ path: z.string(), hunks: z.number(), agents: z.array(z.string()) });
+export const DecidedFile = z.object({
+  path: z.string(),
+  hunks: z.number(),
+  agents: z.array(z.string()),
+  /** On a reject: the first lines of each of the first hunks, as in a diff. */
+  excerpts: z.array(z.string()).optional(),
+});
 export type DecidedFile = z.infer<typeof DecidedFile>;
 
 export const ReviewAction = z.enum(['accept', 'reject', 'undo_accept', 'undo_reject']);

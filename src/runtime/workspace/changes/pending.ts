@@ -1,0 +1,96 @@
+/** The stored weaves, set against the user's folder as it is now. */
+import fs from 'node:fs';
+import { join } from 'node:path';
+import type { ChangeStore } from '../../protocol/change-store.ts';
+import { explain } from '../../protocol/errors.ts';
+import type { Content } from '../content.ts';
+import type { Folder } from '../folder.ts';
+import { rebase, type Rebased } from './rebase.ts';
+import { carryRename, findRenames } from './renames.ts';
+import { isPending, pack, unpack, versionOf, type Weave } from './weave.ts';
+
+export interface PendingPath extends Rebased {
+  path: string;
+  stored: Weave;
+  /** `stored`, as the store has it. */
+  data: string;
+  current: Content;
+}
+
+/** What is reviewed as one file. */
+export interface PendingFile extends PendingPath {
+  /** The other half of a rename. */
+  from?: PendingPath;
+}
+
+export const pathsOf = (file: PendingFile): PendingPath[] => (file.from ? [file.from, file] : [file]);
+
+export function saveWeave(store: ChangeStore, path: string, weave: Weave): string {
+  const data = pack(weave);
+  store.putFile(path, data, isPending(weave));
+  return data;
+}
+
+/** Git's own folder, in any spelling that some file system takes for it. */
+export function isInGit(path: string): boolean {
+  return /(^|[/\\])(\.git|git~1)[. ]*($|[/\\:])/i.test(path.replace(/\p{Cf}/gu, ''));
+}
+
+/**
+ * Wraps `read` for paths of which some may differ in letter case alone. A file system that ignores case would
+ * show one file under both names, and a rename would then look like a deletion.
+ */
+export function caseExact(root: string, paths: string[], read: Folder['read']): Folder['read'] {
+  const spellings = new Map<string, number>();
+  for (const path of new Set(paths)) {
+    spellings.set(path.toLowerCase(), (spellings.get(path.toLowerCase()) ?? 0) + 1);
+  }
+  return (path) => {
+    const content = read(path);
+    if (!content || spellings.get(path.toLowerCase()) === 1) return content;
+    const listed = (name: string, depth: number, names: string[]): boolean =>
+      fs.readdirSync(join(root, ...names.slice(0, depth))).includes(name);
+    return path.split('/').every(listed) ? content : null;
+  };
+}
+
+/** Includes files whose change the user has since made too: their rebased weave is no longer pending. */
+export function loadPending(
+  store: ChangeStore,
+  folder: Folder,
+  wanted?: (path: string) => boolean,
+): PendingFile[] {
+  const rows = new Map(store.pendingFiles().map(({ path, data }) => [path, data]));
+  const weaves = new Map([...rows].map(([path, data]) => [path, unpack(data)]));
+  const renames = findRenames(weaves);
+  const renamed = new Set(renames.values());
+  const read = caseExact(folder.root, [...rows.keys()], folder.read);
+
+  const load = (path: string): PendingPath => {
+    const own = { path, stored: weaves.get(path)!, data: rows.get(path)! };
+    let current: Content;
+    try {
+      current = read(path);
+    } catch (error) {
+      const conflict = `The file cannot be read: ${explain(error)}`;
+      return { ...own, current: null, weave: own.stored, conflict, whole: true, sources: new Map() };
+    }
+    return { ...own, current, ...rebase(own.stored, versionOf(current)) };
+  };
+  const files: PendingFile[] = [];
+  for (const path of rows.keys()) {
+    const old = renames.get(path);
+    if (renamed.has(path) || (wanted && !wanted(path) && !(old && wanted(old)))) continue;
+    files.push(...(old ? joinRename(load(old), load(path)) : [load(path)]));
+  }
+  return files;
+}
+
+function joinRename(from: PendingPath, to: PendingPath): PendingFile[] {
+  if (!from.current || !isPending(to.weave)) return [from, to];
+  if (to.conflict) return [{ ...to, from }];
+  const carried = carryRename(from.stored, to.stored, versionOf(from.current));
+  if (!carried)
+    return [{ ...to, from, conflict: `You and an agent changed the same lines of ${from.path}.` }];
+  return [{ ...to, weave: carried[1], from: { ...from, weave: carried[0], conflict: undefined } }];
+}
