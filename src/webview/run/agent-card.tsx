@@ -5,12 +5,12 @@ import { plural } from '../../runtime/protocol/format.ts';
 import type { AgentCard } from '../../runtime/protocol/transcript.ts';
 import { Chevron } from '../ui/disclosure.tsx';
 import { useRemembered } from '../ui/memory.ts';
-import { Notice } from '../ui/notice.tsx';
+
 import { Head, Tail } from '../ui/paged.tsx';
 import { FileRow } from './file-row.tsx';
 import { Markdown } from './markdown/markdown.tsx';
 import { Spec } from './spec.tsx';
-import { describeSource, describeSpend, Elapsed, StatusIcon } from './status.tsx';
+import { describeSource, describeSpend, Elapsed, listNames, StatusIcon } from './status.tsx';
 import { Step, Thinking } from './step.tsx';
 
 const STEPS_SHOWN = 10;
@@ -42,7 +42,7 @@ export const Card = memo(function Card({ id, card, reply, error, unanswered, rev
 
   const changed = card.files.filter(({ op }) => op !== 'read');
   const answer = card.draft ?? (card.answer === reply ? null : card.answer);
-  const ownError = card.status === 'failed' && card.error !== null && !error?.includes(card.error);
+  const ownError = card.started_at !== null && card.error !== null && !error?.includes(card.error);
   return (
     <section class="card" aria-label={`Agent ${card.id}`} data-status={card.status}>
       <button
@@ -78,7 +78,7 @@ export const Card = memo(function Card({ id, card, reply, error, unanswered, rev
           </Head>
         </div>
       )}
-      {ownError && <Notice kind="error" message={card.error ?? ''} />}
+      {ownError && <p class="card-error">{card.error}</p>}
     </section>
   );
 });
@@ -90,5 +90,5 @@ export function countCalls(card: AgentCard): string {
 function summarise(card: AgentCard): string {
   if (card.started_at !== null) return `${countCalls(card)} · ${describeSpend(card)}`;
   if (card.status !== 'waiting') return 'Never started';
-  return card.depends_on.length ? `Starts after ${card.depends_on.join(' and ')}` : 'Queued';
+  return card.depends_on.length ? `Starts after ${listNames(card.depends_on)}` : 'Queued';
 }

@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import type { ChangedFile } from '../../runtime/protocol/changes.ts';
 import type { FileUse, Transcript } from '../../runtime/protocol/transcript.ts';
 import { Head } from '../ui/paged.tsx';
-import { Badge } from '../ui/toolkit.tsx';
+import { Badge } from '../ui/badge.tsx';
 import { FileRow, LineCounts } from './file-row.tsx';
 
 type Use = FileUse & { agents: string[] };

@@ -1,7 +1,7 @@
 import { Fragment, type VNode } from 'preact';
 import type { AgentCard } from '../../runtime/protocol/transcript.ts';
 import { layOut, type Slot } from './plan-layout.ts';
-import { StatusIcon, statusLabel } from './status.tsx';
+import { listNames, StatusIcon, statusLabel } from './status.tsx';
 
 interface Props {
   agents: AgentCard[];
@@ -51,7 +51,7 @@ export function Plan({ agents, onSelect }: Props): VNode {
 }
 
 function Node({ card, onSelect }: { card: AgentCard; onSelect: Props['onSelect'] }): VNode {
-  const after = card.depends_on.length ? `, after ${card.depends_on.join(' and ')}` : '';
+  const after = card.depends_on.length ? `, after ${listNames(card.depends_on)}` : '';
   const label = `${card.id}: ${statusLabel(card).toLowerCase()}${after}`;
   return (
     <button

@@ -57,8 +57,7 @@ export function RunView({ client, transcript, host, changes = [] }: Props): VNod
         <p class="scripted" role="note" aria-label="Scripted demo">
           <Icon name="play-circle" />
           <span>
-            <strong>Scripted demo.</strong> The model’s words are written in advance; the tools and changes
-            are real.
+            <strong>Scripted demo.</strong> No model is called.
           </span>
         </p>
       )}

@@ -40,6 +40,10 @@ export function Elapsed({ card }: { card: AgentCard }): VNode {
   return <span class="figure">{running && seconds < 10 ? `${seconds}s` : formatSeconds(seconds)}</span>;
 }
 
+export function listNames(names: readonly string[]): string {
+  return [names.slice(0, -1).join(', '), names.at(-1)].filter(Boolean).join(' and ');
+}
+
 export function describeSpend({ tokens, cost_usd }: Pick<AgentCard, 'tokens' | 'cost_usd'>): string {
   return `${formatTokens(tokens)} tokens · ${formatCost(cost_usd)}`;
 }

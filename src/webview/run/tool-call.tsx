@@ -54,6 +54,7 @@ export function ToolCall({ id, call }: { id: string; call: ToolStep }): VNode {
             <code>{subject}</code>
           )}
         </span>
+        <Chevron open={open} />
         {waiting && <Icon name="shield" label="Needs approval" class="status-warning" />}
         {!waiting && call.ok === null && <Icon name="loading" label="Running" class="status-running" />}
         {call.ok === false && (
@@ -63,7 +64,6 @@ export function ToolCall({ id, call }: { id: string; call: ToolStep }): VNode {
             class="status-failed"
           />
         )}
-        <Chevron open={open} />
       </div>
       {open && (
         <div class="step-detail">

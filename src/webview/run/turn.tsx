@@ -6,7 +6,7 @@ import type { Turn } from '../../runtime/protocol/transcript.ts';
 import { Button } from '../ui/button.tsx';
 import { Icon } from '../ui/icon.tsx';
 import { Failure, Notice } from '../ui/notice.tsx';
-import { Progress } from '../ui/toolkit.tsx';
+import { Progress } from '../ui/progress.tsx';
 import { useAction } from '../ui/use-action.ts';
 import { Card } from './agent-card.tsx';
 import { CopyButton } from './copy-button.tsx';
@@ -14,6 +14,7 @@ import { CopyProgress, LeftOutList } from './copy-status.tsx';
 import { useHost } from './host.ts';
 import { Markdown } from './markdown/markdown.tsx';
 import { Plan } from './plan.tsx';
+import { Reviews } from './reviews.tsx';
 import { describeSpend } from './status.tsx';
 import { Note } from './step.tsx';
 
@@ -65,13 +66,15 @@ export const TurnView = memo(function TurnView({ turn, number, last }: Props): V
       {ended && (reply || turn.tokens > 0) && (
         <div class="turn-footer">
           <span title={turn.model ?? undefined}>
-            {reply && <span>{sourceOf(turn)} · </span>}
-            <span>{describeSpend(turn)} · </span>
-            <span>{formatSeconds(turn.wall_seconds)}</span>
+            {reply && <span>{sourceOf(turn)}</span>}{' '}
+            <span>
+              {describeSpend(turn)} · {formatSeconds(turn.wall_seconds)}
+            </span>
           </span>
           {reply && <CopyButton text={reply.text} label="Copy reply" />}
         </div>
       )}
+      {turn.reviews && <Reviews reviews={turn.reviews} />}
     </article>
   );
 });

@@ -9,7 +9,7 @@ import { isRunning, useTranscript } from '../run/use-transcript.ts';
 import { Button } from '../ui/button.tsx';
 import { DRAFT, useRemembered } from '../ui/memory.ts';
 import { Failure } from '../ui/notice.tsx';
-import { Progress } from '../ui/toolkit.tsx';
+import { Progress } from '../ui/progress.tsx';
 import { ChangesBar } from './changes-bar.tsx';
 import type { ScreenProps } from './screen.ts';
 import { Welcome } from './welcome.tsx';

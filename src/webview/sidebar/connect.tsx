@@ -3,7 +3,7 @@ import { useState } from 'preact/hooks';
 import { WebLink } from '../run/links.tsx';
 import { Button } from '../ui/button.tsx';
 import { Failure } from '../ui/notice.tsx';
-import { Progress } from '../ui/toolkit.tsx';
+import { Progress } from '../ui/progress.tsx';
 import { useAction } from '../ui/use-action.ts';
 import type { ScreenProps } from './screen.ts';
 import { Page } from './welcome.tsx';

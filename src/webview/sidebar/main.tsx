@@ -3,7 +3,7 @@ import { render } from 'preact';
 import { clientOf, createPeer, type Message } from '../../runtime/protocol/rpc.ts';
 import type { SidebarApi } from '../../runtime/protocol/sidebar.ts';
 import { createMemory, MemoryContext, type Saved } from '../ui/memory.ts';
-import { loadToolkit } from '../ui/toolkit.tsx';
+
 import { App } from './app.tsx';
 import './sidebar.css';
 
@@ -20,7 +20,6 @@ const peer = createPeer<SidebarApi, Record<never, never>>(
 );
 addEventListener('message', (event: MessageEvent<Message>) => peer.receive(event.data));
 
-loadToolkit();
 render(
   <MemoryContext.Provider value={createMemory(vscode.getState(), (state) => vscode.setState(state))}>
     <App client={peer.call} />

@@ -98,8 +98,8 @@ function SessionIcon({ session }: { session: SessionSummary }): VNode {
 function describe({ scripted, running, pending, updated_at }: SessionSummary): string {
   const facts = [
     scripted && 'Scripted demo',
-    running ? 'running' : ago(updated_at),
     pending && `${plural(pending, 'file')} to review`,
+    running ? 'running' : ago(updated_at),
   ];
   return facts.filter(Boolean).join(' · ');
 }

@@ -9,7 +9,7 @@ import type { ScreenProps } from './screen.ts';
 
 const EXAMPLES = {
   book: 'Explain how this project is put together',
-  bug: 'Review my uncommitted changes for bugs',
+  bug: 'Look for bugs in my latest changes',
   beaker: 'Find untested code and write tests for it',
 };
 

@@ -1,6 +1,6 @@
 import type { ComponentChildren, TargetedKeyboardEvent, VNode } from 'preact';
 import { useId } from 'preact/hooks';
-import { Badge } from './toolkit.tsx';
+import { Badge } from './badge.tsx';
 
 interface Props<Name extends string> {
   label: string;
