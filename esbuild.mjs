@@ -2,6 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import * as esbuild from 'esbuild';
+import { noticesFor } from './scripts/notices.mjs';
 
 const root = import.meta.dirname;
 const node = {
@@ -14,7 +15,7 @@ const browser = { target: 'es2023', loader: { '.ttf': 'file' } };
 
 /** Each file of dist/, with its entry point and what it runs on. */
 const BUNDLES = {
-  'cli.js': ['src/runtime/hosts/cli/main.ts', node],
+  'cli-main.js': ['src/runtime/hosts/cli/main.ts', node],
   'runtime.js': ['src/runtime/hosts/ipc/main.ts', node],
   'copy-worker.js': ['src/runtime/workspace/copy/worker.ts', node],
   'extension.cjs': ['src/extension/main.ts', node],
@@ -22,9 +23,9 @@ const BUNDLES = {
 };
 
 /** A running editor or test may load the file at any moment, so it never sees half of one. */
-function writeAtomically(file, contents) {
+function writeAtomically(file, contents, mode) {
   const draft = `${file}.${process.pid}.tmp`;
-  fs.writeFileSync(draft, contents);
+  fs.writeFileSync(draft, contents, { mode });
   fs.renameSync(draft, file);
 }
 
@@ -38,12 +39,14 @@ const writeOutput = {
 
 /**
  * Writes every bundle that compiles, or those named in `only`. Returns the names of those that
- * failed, whose errors have been printed, and the source files that went into the others.
+ * failed, whose errors have been printed.
  */
 export async function build({ outdir = path.join(root, 'dist'), only, dev = false, watch = false } = {}) {
   fs.mkdirSync(outdir, { recursive: true });
   // The sources are ES modules, but CommonJS starts faster.
   writeAtomically(path.join(outdir, 'package.json'), '{ "type": "commonjs" }\n');
+  const launcher = fs.readFileSync(path.join(root, 'scripts/launcher.cjs'));
+  writeAtomically(path.join(outdir, 'cli.js'), launcher, 0o755);
   const failed = [];
   const inputs = [];
   await Promise.all(
@@ -72,7 +75,8 @@ export async function build({ outdir = path.join(root, 'dist'), only, dev = fals
       );
     }),
   );
-  return { failed, inputs };
+  if (!only && !watch) writeAtomically(path.join(outdir, 'THIRD-PARTY-NOTICES.txt'), noticesFor(inputs));
+  return { failed };
 }
 
 if (fs.realpathSync(process.argv[1]) === import.meta.filename) {

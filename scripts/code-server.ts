@@ -1,6 +1,7 @@
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
+import os from 'node:os';
 import path from 'node:path';
 import { promisify } from 'node:util';
 import { codeServer } from './toolchain.mjs';
@@ -52,6 +53,11 @@ export const profileFlags = (profile: string): string[] => [
   `--extensions-dir=${path.join(profile, 'extensions')}`,
 ];
 
+/** Exits in order, so that the `exit` listeners end the server, which is in a process group of its own. */
+function exitOn(signal: NodeJS.Signals): void {
+  process.exit(128 + os.constants.signals[signal]);
+}
+
 /** Starts real VS Code, served to a browser on loopback. */
 export async function startCodeServer(options: CodeServerOptions): Promise<CodeServer> {
   const { profile, vsix, password, port = 0, askForTrust } = options;
@@ -78,6 +84,7 @@ export async function startCodeServer(options: CodeServerOptions): Promise<CodeS
     }
   };
   process.on('exit', kill);
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.off(signal, exitOn).on(signal, exitOn);
 
   const url = await new Promise<string>((resolve, reject) => {
     let log = '';

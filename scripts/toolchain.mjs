@@ -67,5 +67,5 @@ export function codeServer() {
   return [node, path.resolve(node, '../../share/code-server/out/node/entry.js')];
 }
 
-export const condaProgram = (name) =>
-  findProgram(name) ?? fromCondaForge(name, [name], `bin/${name}`, `Install ${name}`);
+export const condaProgram = (name, from = name) =>
+  findProgram(name) ?? fromCondaForge(from, [from], `bin/${name}`, `Install ${from}`);

@@ -6,6 +6,8 @@ import { build } from '../esbuild.mjs';
 import { ROOT } from './toolchain.mjs';
 
 const HERE = `${process.platform}-${process.arch}`;
+/** Those that better-sqlite3 has binaries for. */
+const PLATFORMS = ['linux', 'darwin', 'win32'].flatMap((os) => [`${os}-x64`, `${os}-arm64`]);
 
 export const manifest = () => JSON.parse(fs.readFileSync(path.join(ROOT, 'package.json'), 'utf8'));
 
@@ -31,6 +33,15 @@ function stageSqlite(modules: string, { portable }: StageOptions): void {
   }
 }
 
+/** VS Code has a ripgrep of its own, but has moved it before. This one is laid out as npm would install it. */
+function stageRipgrep(modules: string, { portable }: StageOptions): void {
+  copy('node_modules/@vscode/ripgrep', path.join(modules, '@vscode/ripgrep'));
+  for (const platform of portable ? PLATFORMS : [HERE]) {
+    const binaries = path.join(modules, `@vscode/ripgrep-${platform}/bin`);
+    copy(`node_modules/@vscode/ripgrep-universal/bin/${platform}`, binaries);
+  }
+}
+
 /** Builds the extension as it is installed into the empty `folder`. Returns the bundles that failed. */
 export async function stageExtension(folder: string, options: StageOptions): Promise<string[]> {
   const { failed } = await build({ outdir: path.join(folder, 'dist') });
@@ -42,6 +53,7 @@ export async function stageExtension(folder: string, options: StageOptions): Pro
   fs.writeFileSync(path.join(folder, 'package.json'), JSON.stringify(extension, null, 2));
   // vsce leaves out a top-level node_modules.
   stageSqlite(path.join(folder, 'dist/node_modules'), options);
+  stageRipgrep(path.join(folder, 'dist/node_modules'), options);
   return failed;
 }
 
