@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 // Built as dist/cli.js. It stays tiny, so that the big bundle can load from V8's code cache.
+/* eslint-disable @typescript-eslint/no-require-imports -- CommonJS starts faster. */
 const { existsSync, readFileSync } = require('node:fs');
 
 const RELAYED = 'PLNT_LAUNCHER_RELAY';
@@ -36,6 +37,7 @@ if (program) {
     process.on('disconnect', () => process.kill(process.pid, 'SIGKILL'));
     process.channel.unref();
   }
-  require('node:module').enableCompileCache?.();
+  // Not in the default place, a temporary folder that other users can write to.
+  require('node:module').enableCompileCache?.(`${__dirname}/code-cache`);
   require('./cli-main.js');
 }

@@ -27,7 +27,7 @@ const TASKS = {
   async lint() {
     await node(recordedNode(), bin('eslint/bin/eslint.js'), '--max-warnings=0', '.');
     await node(recordedNode(), bin('prettier/bin/prettier.cjs'), '--check', '--log-level=warn', '.');
-    await run(condaProgram('ruff'), 'check', '--quiet', '--no-cache', '.');
+    await run(condaProgram('ruff'), 'check', '--select=E4,E7,E9,F', '--quiet', '--no-cache', '.');
   },
   async typecheck() {
     for (const project of ['tsconfig.json', 'src/webview/tsconfig.json']) {

@@ -12,7 +12,13 @@ export const DEMO_MESSAGE = 'audit app/store.py for bugs and write tests for it'
 
 const STORE = 'app/store.py';
 const TESTS = 'tests/test_store.py';
-const COMMAND = [process.platform === 'win32' ? 'python' : 'python3', '-m', 'unittest', 'tests.test_store'];
+const COMMAND = [
+  process.platform === 'win32' ? 'python' : 'python3',
+  '-B',
+  '-m',
+  'unittest',
+  'tests.test_store',
+];
 
 export interface Move {
   text: string;

@@ -1,8 +1,8 @@
 // Mocha's spec reporter, which also says why tests were skipped and ends with one line of totals.
-const { reporters } = require('mocha');
-const { skipReasonOf } = require('../test/support/needs.ts');
+import { reporters } from 'mocha';
+import { skipReasonOf } from '../test/support/needs.ts';
 
-module.exports = class Reporter extends reporters.Spec {
+export default class Reporter extends reporters.Spec {
   #skipped = new Map();
 
   constructor(runner, options) {
@@ -21,4 +21,4 @@ module.exports = class Reporter extends reporters.Spec {
     console.log(`${passes} passed, ${failures} failed, ${pending} skipped`);
     finish(failures + forbidden);
   }
-};
+}
