@@ -1,7 +1,7 @@
 import http from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { anthropic } from './model-server/anthropic.ts';
-import { tokensIn, unpairedCalls } from './model-server/wire.ts';
+import { joinTurns, tokensIn, unpairedCalls } from './model-server/wire.ts';
 
 const WIRES = { anthropic };
 
@@ -68,6 +68,7 @@ export async function startModelServer(script, options = {}) {
     if (!wire.models.includes(body.model)) return send(404, wire.error(404, `model: ${body.model}`));
 
     const parsed = wire.parse(body);
+    parsed.turns = joinTurns(parsed.turns);
     const problem = wire.check(body, req.headers) ?? unpairedCalls(parsed.turns);
     if (problem) return refuse(problem);
     const size = tokensIn(parsed);

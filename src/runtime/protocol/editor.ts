@@ -1,3 +1,4 @@
+import type { OfferedModel } from './models.ts';
 import type { Signature } from './rpc.ts';
 
 export type Environment = Readonly<Record<string, string | undefined>>;
@@ -9,8 +10,36 @@ export interface UnsavedBuffer {
   text: string;
 }
 
+export interface RelayedCall {
+  id: string;
+  name: string;
+  args: unknown;
+}
+
+export interface RelayedMessage {
+  role: 'user' | 'assistant';
+  text: string;
+  calls: RelayedCall[];
+  results: { id: string; text: string }[];
+}
+
+/** The language models that other extensions offer through `vscode.lm`. */
+export interface LanguageModelApi {
+  language_models: Signature<Record<string, never>, OfferedModel[]>;
+  /** Streams one reply. The model `default` is the first that is offered. */
+  language_model_reply: Signature<
+    {
+      model: string;
+      messages: RelayedMessage[];
+      tools: readonly { name: string; description: string; parameters: object }[];
+    },
+    null,
+    { text: string } | RelayedCall
+  >;
+}
+
 /** What the runtime may ask of the editor that started it. */
-export interface EditorApi {
+export interface EditorApi extends LanguageModelApi {
   /**
    * The editor's settings and the model's key, spelled as `PLNT_*` variables. Asked before each run,
    * so that a new setting needs no restart and the key is never in a process's environment.

@@ -3,6 +3,8 @@ import * as z from 'zod';
 /** A tenant's own model, as kept in `model.json`. */
 export const ModelSettings = z.strictObject({
   provider: z.enum(['anthropic', 'openai', 'ollama']),
+  /** Which of OpenAI's two protocols to speak, where the address doesn't tell. */
+  api: z.enum(['chat', 'responses']).optional(),
   model: z.string().min(1).optional(),
   base_url: z.string().optional(),
   deep_model: z.string().optional(),

@@ -24,12 +24,28 @@ export function tokensIn({ system, tools, turns }) {
   return Math.ceil(length / 4);
 }
 
+/** Messages of one role in a row count as one turn. */
+export function joinTurns(turns) {
+  const joined = [];
+  for (const { role, text = '', calls = [], results = [], paused } of turns) {
+    if (joined.at(-1)?.role !== role) joined.push({ role, text: '', calls: [], results: [] });
+    const turn = joined.at(-1);
+    turn.lateResult ||= Boolean(turn.text && results.length && turn.results.length === 0);
+    turn.text = [turn.text, text].filter(Boolean).join('\n');
+    turn.calls.push(...calls);
+    turn.results.push(...results);
+    turn.paused = paused;
+  }
+  return joined;
+}
+
 export function unpairedCalls(turns) {
   if (turns[0]?.role !== 'user') return 'messages: the first message must use the "user" role';
   if (turns.at(-1).role !== 'user' && !turns.at(-1).paused)
     return 'This model does not support assistant message prefill. The conversation must end with a user message.';
   const seen = new Set();
-  for (const [index, { calls, results }] of turns.entries()) {
+  for (const [index, { calls, results, lateResult }] of turns.entries()) {
+    if (lateResult) return `messages.${index}: tool results must come before any text`;
     const open = new Set((turns[index - 1]?.calls ?? []).map(({ id }) => id));
     for (const { id } of results)
       if (!open.delete(id)) return `messages.${index}: unexpected or repeated tool result for ${id}`;

@@ -1,0 +1,166 @@
+import type { Agent, IncomingMessage } from 'node:http';
+import type { ModelChoice } from './choose.ts';
+import { cutOff, fromNetwork, fromServer, notJson } from './failures.ts';
+import { isObject, parseJson } from './json.ts';
+import type { Attempt } from './provider.ts';
+
+// Requests go through node:http rather than fetch, which is slower to load and to call, follows redirects and
+// ignores proxies.
+
+export interface HttpRequest {
+  url: string;
+  headers: Record<string, string>;
+  /** Sent with POST. Without one, the request is a GET. */
+  body?: string;
+}
+
+export interface HttpResponse {
+  status: number;
+  header: (name: string) => string | undefined;
+  /** The body's text as it arrives. Read it, or the connection stays open. */
+  chunks: AsyncIterable<string>;
+}
+
+const MAX_RESPONSE_LENGTH = 256 * 1024 * 1024;
+const proxies = new Map<string, Agent>();
+
+export async function send(
+  choice: ModelChoice,
+  request: HttpRequest,
+  attempt: Attempt,
+): Promise<HttpResponse> {
+  const { url, headers, body } = request;
+  const { signal } = attempt;
+  // The default agents keep connections alive.
+  const { request: open } = url.startsWith('https:') ? await import('node:https') : await import('node:http');
+  const agent = choice.proxy ? await tunnel(choice.proxy) : undefined;
+  const once = (): Promise<IncomingMessage> =>
+    new Promise((resolve, reject) => {
+      const outgoing = open(url, { method: body === undefined ? 'GET' : 'POST', headers, agent, signal });
+      let answered = false;
+      outgoing.on('response', (response) => {
+        answered = true;
+        resolve(response);
+      });
+      outgoing.on('error', (error: NodeJS.ErrnoException) => {
+        // The server may close a kept connection just as it is used again.
+        const stale = !answered && outgoing.reusedSocket && /^(ECONNRESET|EPIPE)$/.test(error.code ?? '');
+        if (stale) resolve(once());
+        else reject(fromNetwork(choice, error));
+      });
+      outgoing.end(body);
+    });
+  const response = await once();
+  return {
+    status: response.statusCode ?? 0,
+    header: (name) => response.headers[name]?.toString(),
+    chunks: read(choice, response, attempt),
+  };
+}
+
+async function tunnel(proxy: string): Promise<Agent> {
+  const { HttpsProxyAgent } = await import('https-proxy-agent');
+  const agent = proxies.get(proxy) ?? new HttpsProxyAgent(proxy, { keepAlive: true });
+  proxies.set(proxy, agent);
+  return agent;
+}
+
+async function* read(
+  choice: ModelChoice,
+  response: IncomingMessage,
+  { alive }: Attempt,
+): AsyncGenerator<string> {
+  let length = 0;
+  try {
+    for await (const chunk of response.setEncoding('utf8').iterator({ destroyOnReturn: false })) {
+      alive();
+      if ((length += (chunk as string).length) > MAX_RESPONSE_LENGTH) return;
+      yield chunk;
+    }
+  } catch {
+    throw cutOff(choice);
+  } finally {
+    // A reader stops at the last event. The connection can be used again only once the body has ended too.
+    if (!response.complete) setTimeout(() => response.destroy(), 1000).unref();
+    response.on('error', () => {}).resume();
+  }
+}
+
+/** Sends JSON with the key to a path under the server's address, and throws unless the server accepts it. */
+async function exchange(
+  choice: ModelChoice,
+  path: string,
+  body: unknown,
+  attempt: Attempt,
+): Promise<HttpResponse> {
+  const headers = {
+    'user-agent': 'plnt',
+    'content-type': 'application/json',
+    ...(choice.key && { authorization: `Bearer ${choice.key}` }),
+  };
+  const response = await send(
+    choice,
+    { url: choice.url + path, headers, body: JSON.stringify(body) },
+    attempt,
+  );
+  const { status, header } = response;
+  if (status < 300) return response;
+  throw fromServer(choice, { status, header, body: parseJson(await textOf(response)) });
+}
+
+export async function fetchJson<T>(
+  choice: ModelChoice,
+  path: string,
+  body: unknown,
+  attempt: Attempt,
+): Promise<T> {
+  return objectIn(choice, await textOf(await exchange(choice, path, body, attempt)));
+}
+
+/**
+ * The JSON objects of a streamed response, whether server-sent events or one object a line. A server that
+ * ignores `stream` gives one object. `[DONE]` ends the stream, and an object with an `error` is thrown.
+ */
+export async function* streamJson<T>(
+  choice: ModelChoice,
+  path: string,
+  body: unknown,
+  attempt: Attempt,
+): AsyncGenerator<T> {
+  const response = await exchange(choice, path, body, attempt);
+  let unstreamed: string[] | undefined;
+  for await (const lines of linesOf(response.chunks)) {
+    for (const line of lines) {
+      if (unstreamed || line === '{') (unstreamed ??= []).push(line);
+      else if (/^data: ?\[DONE\]/.test(line)) return;
+      else if (line.startsWith('error:')) throw fromServer(choice, { body: parseJson(line.slice(6)) });
+      else if (!/^(|data:|(event|id|retry|):.*)$/.test(line))
+        yield objectIn(choice, line.replace(/^data:/, ''));
+    }
+  }
+  if (unstreamed) yield objectIn(choice, unstreamed.join('\n'));
+}
+
+async function* linesOf(chunks: AsyncIterable<string>): AsyncGenerator<string[]> {
+  let rest = '';
+  for await (const chunk of chunks) {
+    const lines = chunk.split('\n');
+    lines[0] = rest + lines[0];
+    rest = lines.pop() ?? '';
+    yield lines.map((line) => line.trim());
+  }
+  yield [rest.trim()];
+}
+
+async function textOf({ chunks }: HttpResponse): Promise<string> {
+  let text = '';
+  for await (const chunk of chunks) text += chunk;
+  return text;
+}
+
+function objectIn<T>(choice: ModelChoice, text: string): T {
+  const value = parseJson(text);
+  if (!isObject(value)) throw notJson(choice);
+  if (value.error) throw fromServer(choice, { body: value });
+  return value as T;
+}
