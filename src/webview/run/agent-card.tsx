@@ -54,7 +54,8 @@ export const Card = memo(function Card({ id, card, reply, error, unanswered, rev
       >
         <StatusIcon card={card} />
         <span class="card-title">
-          <strong>{card.id}</strong> <span class="muted">{describeSource(card)}</span>
+          <strong>{card.id}</strong>{' '}
+          <span class="muted">{card.id === card.bundle ? card.version : describeSource(card)}</span>
         </span>
         <Elapsed card={card} />
         <Chevron open={open} />

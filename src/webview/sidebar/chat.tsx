@@ -26,11 +26,7 @@ export function Chat(props: ScreenProps): VNode {
 
   const [draft, setDraft] = useRemembered(DRAFT, '');
   const box = useRef<HTMLTextAreaElement>(null);
-  // Remembered, so that a view that is made again doesn't take the focus from the editor.
-  const [focused, setFocused] = useRemembered('focus', 0);
   useEffect(() => {
-    if (state.focus === focused) return;
-    setFocused(state.focus);
     if (state.focus > 0) box.current?.focus();
   }, [state.focus]);
   const suggest = (text: string): void => {

@@ -1,9 +1,9 @@
 import type { ComponentChildren, VNode } from 'preact';
-import { plural } from '../../runtime/protocol/format.ts';
 import { Button } from '../ui/button.tsx';
 import { Disclosure } from '../ui/disclosure.tsx';
 import { Icon } from '../ui/icon.tsx';
 import { Failure, Notice } from '../ui/notice.tsx';
+import { Progress } from '../ui/progress.tsx';
 import { useLoaded } from '../ui/use-loaded.ts';
 import type { ScreenProps } from './screen.ts';
 
@@ -66,28 +66,22 @@ export function Welcome(props: ScreenProps & { suggest: (text: string) => void }
           </li>
         ))}
       </ul>
-      <Installs {...props} />
+      <div class="installs">
+        <Disclosure id="installs" label="Installed agents">
+          <Installs {...props} />
+        </Disclosure>
+      </div>
     </Page>
   );
 }
 
-/** The agents that the parent can choose from, and any bundle that did not load. */
+/** The agents that the parent can choose from, and any bundle that did not load. Asking starts the runtime. */
 function Installs({ client, state }: ScreenProps): VNode {
   const { value, error } = useLoaded(() => client('list_installs', {}), [state.epoch]);
-  const enabled = value?.installs.filter((install) => install.enabled) ?? [];
+  if (!value) return error === undefined ? <Progress>Loading…</Progress> : <Failure error={error} />;
   return (
-    <div class="installs">
-      <Failure error={error} />
-      {enabled.length > 0 && (
-        <Disclosure id="installs" label={`${plural(enabled.length, 'agent')} installed`}>
-          {enabled.map(({ name, version, description }) => (
-            <p key={`${name}@${version}`}>
-              <strong>{name}</strong> <span class="muted">{description}</span>
-            </p>
-          ))}
-        </Disclosure>
-      )}
-      {value?.errors.map((broken) => (
+    <>
+      {value.errors.map((broken) => (
         <Notice
           key={broken.path}
           kind="warning"
@@ -95,7 +89,15 @@ function Installs({ client, state }: ScreenProps): VNode {
           hint={broken.error}
         />
       ))}
-    </div>
+      {value.installs
+        .filter(({ enabled }) => enabled)
+        .map(({ name, version, description }) => (
+          <div key={`${name}@${version}`}>
+            <strong>{name}</strong>
+            <p class="muted">{description}</p>
+          </div>
+        ))}
+    </>
   );
 }
 

@@ -23,11 +23,13 @@ export function splitRefs(text: string): (string | (FileRef & { text: string }))
   const pieces: ReturnType<typeof splitRefs> = [];
   let plain = '';
   for (const word of text.split(WORD)) {
-    const ref = parseRef(word);
+    // In a search hit, the line's own text follows the number.
+    const head = word.replace(/(?<=:\d{1,9}):\D[^]*/, '');
+    const ref = parseRef(head);
     if (ref?.line === undefined) plain += word;
     else {
-      pieces.push(plain, { ...ref, text: word });
-      plain = '';
+      pieces.push(plain, { ...ref, text: head });
+      plain = word.slice(head.length);
     }
   }
   return [...pieces, plain].filter(Boolean);
