@@ -26,7 +26,7 @@ const UNATTENDED = {
   PAGER: 'cat',
   GIT_PAGER: 'cat',
   EDITOR: 'true',
-  GIT_EDITOR: 'true',
+  GIT_EDITOR: ':',
   GIT_TERMINAL_PROMPT: '0',
   GCM_INTERACTIVE: 'never',
   PIP_NO_INPUT: '1',

@@ -8,6 +8,9 @@ import { toolchainsOf } from './toolchains.ts';
 const PRIVATE = ['/Users', '/Volumes', '/private/tmp', '/private/var/root'];
 const DEVICES = ['/dev/null', '/dev/stdout', '/dev/stderr', '/dev/fd', '/dev/dtracehelper'];
 
+const quote = (words: string[]): string =>
+  words.map((word) => `'${word.replaceAll("'", `'\\''`)}'`).join(' ');
+
 export function seatbelt(host: Host): Confine {
   return (command) => {
     const { tmp, cache, gitconfig } = prepareScratch(command.scratch);
@@ -16,7 +19,8 @@ export function seatbelt(host: Host): Confine {
     const readable = [...toolchainsOf(host, hidden), ...spellings([gitconfig, ...command.readable])];
     const { PATH = '', ...env } = confinedEnvironment(host, command, tmp);
     const line = wrapCommandWithSandboxMacOS({
-      command: `exec ${command.argv.map((arg) => `'${arg.replaceAll("'", `'\\''`)}'`).join(' ')}`,
+      // The library sets a TMPDIR of its own.
+      command: `export ${quote([`PATH=${PATH}`, `TMPDIR=${tmp}`])}; exec ${quote(command.argv)}`,
       binShell: '/bin/sh',
       readConfig: {
         denyOnly: [],
@@ -31,9 +35,8 @@ export function seatbelt(host: Host): Confine {
       allowUnixSockets: writable,
       allowGitConfig: true,
       allowPty: true,
-      setEnvVars: { PATH, TMPDIR: tmp },
     });
-    // PATH may lead into the copy, so it is set only on the way into the sandbox.
+    // PATH may lead into the copy, so it is set only inside the sandbox.
     return { argv: ['/bin/sh', '-c', line], cwd: command.dir, env: { ...env, PATH: '/usr/bin:/bin' } };
   };
 }

@@ -93,5 +93,5 @@ function installationOf(entry: string): string[] {
   if (path.basename(entry) !== 'bin') return [entry];
   const prefix = path.dirname(entry);
   const whole = MARKS.some((mark) => fs.existsSync(path.join(prefix, mark)));
-  return [entry, ...(whole ? [prefix] : BESIDE_BIN.map((name) => path.join(prefix, name)))];
+  return [entry, ...(whole ? [prefix] : []), ...BESIDE_BIN.map((name) => path.join(prefix, name))];
 }
