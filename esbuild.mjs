@@ -38,19 +38,26 @@ const writeOutput = {
 };
 
 /**
- * Writes every bundle that compiles, or those named in `only`. Returns the names of those that
+ * Writes every bundle that compiles, or those in `only`, less those in `skip`. Returns the names of those that
  * failed, whose errors have been printed.
  */
-export async function build({ outdir = path.join(root, 'dist'), only, dev = false, watch = false } = {}) {
+export async function build({
+  outdir = path.join(root, 'dist'),
+  only,
+  skip = [],
+  dev = false,
+  watch = false,
+} = {}) {
   fs.mkdirSync(outdir, { recursive: true });
   // The sources are ES modules, but CommonJS starts faster.
   writeAtomically(path.join(outdir, 'package.json'), '{ "type": "commonjs" }\n');
   const launcher = fs.readFileSync(path.join(root, 'scripts/launcher.cjs'));
   writeAtomically(path.join(outdir, 'cli.js'), launcher, 0o755);
+  const names = (only ?? Object.keys(BUNDLES)).filter((name) => !skip.includes(name));
   const failed = [];
   const inputs = [];
   await Promise.all(
-    (only ?? Object.keys(BUNDLES)).map(async (name) => {
+    names.map(async (name) => {
       const [entry, target] = BUNDLES[name];
       const options = {
         ...target,

@@ -13,7 +13,7 @@ const OFF_PATH = [
 
 export function findBrowser() {
   const browser = process.env.PLNT_TEST_BROWSER ?? findProgram(...NAMES) ?? OFF_PATH.find(fs.existsSync);
-  if (browser) return browser;
+  if (browser && fs.existsSync(browser)) return browser;
   throw new MissingProgram('Install Chromium or Chrome, or set PLNT_TEST_BROWSER to its path.');
 }
 
