@@ -1,0 +1,90 @@
+import * as vscode from 'vscode';
+import type { EditorApi } from '../runtime/protocol/editor.ts';
+import { explain } from '../runtime/protocol/errors.ts';
+import { plural } from '../runtime/protocol/format.ts';
+import { clientOf } from '../runtime/protocol/rpc.ts';
+import { bufferHandlers } from './buffers.ts';
+import { createChat } from './chat.ts';
+import { checkModel } from './models/check.ts';
+import { createConnection } from './models/connection.ts';
+import { selectModel } from './models/select.ts';
+import { notify, registerCommands, setContext } from './notices.ts';
+import { createReview } from './review/review.ts';
+import { findRipgrep } from './ripgrep.ts';
+import { createRuntime } from './runtime.ts';
+import { runSettings } from './settings.ts';
+import { createShownSession } from './shown-session.ts';
+import { createSidebar } from './sidebar.ts';
+
+/** Only registers things: the runtime starts with the first call that needs it. */
+export function activate(context: vscode.ExtensionContext): object | undefined {
+  const log = vscode.window.createOutputChannel('plnt', { log: true });
+  const connection = createConnection(context.secrets, process.env);
+  let ripgrep = process.env.PLNT_RIPGREP;
+  const editor = clientOf<EditorApi>({
+    ...bufferHandlers,
+    settings: async () => ({
+      ...runSettings(),
+      ...(await connection.variables()),
+      PLNT_RIPGREP: (ripgrep ??= findRipgrep(vscode.env.appRoot)),
+    }),
+  });
+  const runtime = createRuntime({
+    extensionPath: context.extensionPath,
+    environment: process.env,
+    editor,
+    log,
+  });
+  const shown = createShownSession(runtime, context.workspaceState, log);
+  const chat = createChat(runtime, shown, connection);
+  const review = createReview({ runtime, shown, chat, log, memory: context.workspaceState });
+  const sidebar = createSidebar(context.extensionUri, {
+    runtime,
+    shown,
+    connection,
+    chat,
+    diffs: review.diffs,
+  });
+
+  context.subscriptions.push(
+    sidebar,
+    review,
+    shown,
+    runtime,
+    connection,
+    shown.onDidChange(() => setContext('running', shown.running)),
+    runtime.onDidGiveUp((error) =>
+      notify('error', explain(error), { 'Show Log': () => log.show(), Restart: runtime.restart }),
+    ),
+    registerCommands({
+      ask: async () => {
+        await sidebar.reveal('chat');
+        if (vscode.workspace.isTrusted && (await connection.modelName())) runtime.warmUp();
+      },
+      newChat: () => Promise.all([shown.show(null), sidebar.reveal('chat')]),
+      showSessions: sidebar.toggleSessions,
+      playDemo: () => Promise.all([sidebar.reveal('chat'), chat.playDemo()]),
+      stop: chat.stop,
+      selectModel: () => selectModel(runtime, connection),
+      checkModel: () => checkModel(runtime, connection),
+      forgetKey: async () =>
+        notify(
+          'info',
+          (await connection.forgetKey()) ? 'The key is deleted.' : 'No key is stored for this model.',
+        ),
+      forgetApprovals: async () =>
+        notify(
+          'info',
+          `Withdrew ${plural((await runtime.call('forget_approvals', {})).forgotten, 'approval')}.`,
+        ),
+      openSettings: () =>
+        vscode.commands.executeCommand('workbench.action.openSettings', `@ext:${context.extension.id}`),
+      showLog: () => log.show(),
+      restartRuntime: runtime.restart,
+    }),
+  );
+
+  // Whatever is returned can be reached by every other extension, so only tests get these.
+  const testing = context.extensionMode === vscode.ExtensionMode.Test;
+  return testing ? { runtime, editor, connection, shown, chat, review, sidebar } : undefined;
+}

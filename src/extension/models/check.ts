@@ -1,0 +1,51 @@
+import * as vscode from 'vscode';
+import { PlntError } from '../../runtime/protocol/errors.ts';
+import type { Runtime } from '../runtime.ts';
+import { type Connection, endpointVariables, noModel } from './connection.ts';
+
+/** Runs a slow call behind a notification. Undefined if the user cancels it. */
+export async function withProgress<T>(
+  title: string,
+  run: (signal: AbortSignal) => Promise<T>,
+): Promise<T | undefined> {
+  const options = { title, location: vscode.ProgressLocation.Notification, cancellable: true };
+  return vscode.window.withProgress(options, (_progress, token) => {
+    const controller = new AbortController();
+    return new Promise<T | undefined>((resolve, reject) => {
+      token.onCancellationRequested(() => {
+        resolve(undefined);
+        controller.abort();
+      });
+      run(controller.signal).then(resolve, reject);
+    });
+  });
+}
+
+/** Stores an Anthropic key, once the server has taken it. */
+export async function connectKey({ call }: Runtime, connection: Connection, typed: string): Promise<void> {
+  const key = typed.trim();
+  if (!key) throw new PlntError('invalid', 'The key is empty.', 'Paste an Anthropic API key.');
+  const endpoint = connection.anthropic();
+  const { checks } = await call('model_health', { quick: true, settings: endpointVariables(endpoint, key) });
+  const failed = checks.find(({ ok }) => !ok);
+  if (failed) throw new PlntError('invalid', failed.detail, failed.hint);
+  await connection.save(endpoint, key);
+}
+
+export async function checkModel({ call }: Runtime, connection: Connection): Promise<void> {
+  if (!(await connection.modelName())) throw noModel();
+  const health = await withProgress('Checking the model…', (signal) => call('model_health', {}, { signal }));
+  if (!health) return;
+  const detail = health.checks
+    .map(
+      ({ name, ok, detail, hint }) =>
+        `${ok ? '✓' : '✗'} ${name}: ${detail}${!ok && hint ? `\nFix: ${hint}` : ''}`,
+    )
+    .join('\n');
+  const subject = `${health.model} (${health.provider})`;
+  const options = { modal: true, detail };
+  if (health.ok) await vscode.window.showInformationMessage(`${subject} is ready.`, options);
+  else if (await vscode.window.showWarningMessage(`${subject} is not ready.`, options, 'Select Model')) {
+    await vscode.commands.executeCommand('plnt.selectModel');
+  }
+}

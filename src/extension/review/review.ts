@@ -1,0 +1,130 @@
+import * as vscode from 'vscode';
+import type { ChangedFile } from '../../runtime/protocol/changes.ts';
+import { PlntError } from '../../runtime/protocol/errors.ts';
+import type { Chat } from '../chat.ts';
+import { notify, registerCommands } from '../notices.ts';
+import type { Runtime } from '../runtime.ts';
+import type { ShownSession } from '../shown-session.ts';
+import { createChangesTree, hunksOf, type Row } from './changes-tree.ts';
+import { createConflicts } from './conflicts.ts';
+import { cursorIn, hunkAt, step } from './cursor.ts';
+import { createDecisions, type Seen } from './decisions.ts';
+import { createDiffs, type Diffs } from './diffs.ts';
+import { createHunkThreads } from './hunk-threads.ts';
+import { createSideDocuments } from './side-documents.ts';
+import { followUserEdits } from './user-edits.ts';
+
+export interface ReviewParts {
+  runtime: Runtime;
+  shown: ShownSession;
+  chat: Chat;
+  memory: vscode.Memento;
+  log: vscode.LogOutputChannel;
+}
+
+export interface Review extends vscode.Disposable {
+  diffs: Diffs;
+}
+
+/** What a command is handed: a row of the view, a hunk's bar, an editor's document, or from a key nothing. */
+type Source = Row | vscode.CommentThread | vscode.Uri | undefined;
+
+const seenIn = (row: Omit<Row, 'isGroup'>): Seen => ({
+  agent: row.agent,
+  hunks: hunksOf(row).map(({ id }) => id),
+});
+
+async function exportPatch({ runtime, shown }: ReviewParts): Promise<void> {
+  await shown.load();
+  const { id: session_id, root, changes } = shown;
+  if (!session_id || !root || changes.files.length === 0)
+    return notify('info', 'There are no changes to export.');
+  const { base64 } = await runtime.call('patch', { session_id });
+  const target = await vscode.window.showSaveDialog({ defaultUri: vscode.Uri.joinPath(root, 'plnt.patch') });
+  if (!target) return;
+  await vscode.workspace.fs.writeFile(target, Buffer.from(base64, 'base64'));
+  notify('info', `Saved ${target.fsPath}.`, {
+    Open: () => vscode.commands.executeCommand('vscode.open', target),
+  });
+}
+
+export function createReview(parts: ReviewParts): Review {
+  const { runtime, shown, memory, log } = parts;
+  const documents = createSideDocuments(runtime, shown, log);
+  const diffs = createDiffs(shown, documents);
+  const threads = createHunkThreads(documents);
+  const decisions = createDecisions(runtime, shown, diffs);
+  const conflicts = createConflicts(parts, decisions, threads);
+  const { accept, reject } = decisions;
+
+  /** The files that a command is about, as the user saw them. */
+  function rowOf(source: Source): Omit<Row, 'isGroup'> & { files: [ChangedFile, ...ChangedFile[]] } {
+    const row = source && 'files' in source ? source : undefined;
+    const uri = source instanceof vscode.Uri ? source : source && 'uri' in source ? source.uri : undefined;
+    const [file = cursorIn(documents, uri)?.sides.file, ...others] = row?.files ?? [];
+    if (file) return { agent: row?.agent, files: [file, ...others] };
+    throw new PlntError('invalid', 'No change is in view.', 'Open a file from the Changes view first.');
+  }
+
+  async function onAll(decide: (seen: Seen) => Promise<void>, files: ChangedFile[]): Promise<void> {
+    if (files.length > 0) return decide(seenIn({ files }));
+    // Just after a reload nothing has been shown yet, so there is nothing to decide on.
+    await diffs.openAll();
+  }
+
+  async function onHunk(decide: (seen: Seen) => Promise<void>, source: Source): Promise<void> {
+    const clicked = threads.hunkOf(source);
+    if (clicked) return decide({ hunks: [clicked.id] });
+    const cursor = cursorIn(documents);
+    const id = cursor && hunkAt(cursor);
+    if (id) await decide({ hunks: [id] });
+  }
+
+  async function onAgent(decide: (seen: Seen) => Promise<void>, source: Source): Promise<void> {
+    if (source) return decide(seenIn(rowOf(source)));
+    await shown.load();
+    const { files } = shown.changes;
+    const agents = [...new Set(files.flatMap((file) => file.agents))];
+    const agent = await vscode.window.showQuickPick(agents, { title: 'Whose work?' });
+    if (agent) await decide(seenIn({ files, agent }));
+  }
+
+  const registrations = vscode.Disposable.from(
+    documents,
+    diffs,
+    threads,
+    conflicts,
+    createChangesTree(shown, memory),
+    followUserEdits(shown),
+    registerCommands({
+      openChanges: diffs.openAll,
+      openDiff: (source: Source) => diffs.openFile(rowOf(source).files[0], { preserveFocus: true }),
+      openFile: (source: Source) => {
+        const [{ path, from }] = rowOf(source).files;
+        return (
+          shown.root &&
+          vscode.commands.executeCommand('vscode.open', vscode.Uri.joinPath(shown.root, from ?? path))
+        );
+      },
+      acceptAll: () => onAll(accept, shown.changes.files),
+      rejectAll: () => onAll(reject, shown.changes.files),
+      acceptListed: () => onAll(accept, diffs.listed()),
+      rejectListed: () => onAll(reject, diffs.listed()),
+      acceptFile: (source: Source) => accept(seenIn(rowOf(source))),
+      rejectFile: (source: Source) => reject(seenIn(rowOf(source))),
+      acceptAgent: (source: Source) => onAgent(accept, source),
+      rejectAgent: (source: Source) => onAgent(reject, source),
+      acceptHunk: (source: Source) => onHunk(accept, source),
+      rejectHunk: (source: Source) => onHunk(reject, source),
+      nextChange: () => step(shown, documents, diffs, 1),
+      previousChange: () => step(shown, documents, diffs, -1),
+      undo: decisions.undo,
+      exportPatch: () => exportPatch(parts),
+      resolveConflict: (source: Source) => conflicts.resolve(rowOf(source).files[0]),
+      redoConflict: (source: Source) => conflicts.redo(rowOf(source).files[0]),
+      acceptMerge: (source?: vscode.Uri | vscode.CommentThread) =>
+        conflicts.finish(source && 'uri' in source ? source.uri : source),
+    }),
+  );
+  return { diffs, dispose: () => void registrations.dispose() };
+}

@@ -1,0 +1,131 @@
+import { once } from 'node:events';
+import * as vscode from 'vscode';
+import { PlntError } from '../runtime/protocol/errors.ts';
+import { type Client, clientOf, createPeer, type Message, type Peer } from '../runtime/protocol/rpc.ts';
+import {
+  SIDEBAR_OPERATIONS,
+  type SidebarActions,
+  type SidebarApi,
+  type SidebarState,
+} from '../runtime/protocol/sidebar.ts';
+import { openFolder } from './folders.ts';
+import { reporting } from './notices.ts';
+import { sidebarActions, type SidebarParts } from './sidebar-actions.ts';
+import { sidebarPage } from './sidebar-page.ts';
+
+const VIEW = 'plnt.chat';
+
+type Forwarded = Omit<SidebarApi, keyof SidebarActions>;
+type Nothing = Record<never, never>;
+
+export interface Sidebar extends vscode.Disposable {
+  /** Brings the sidebar up on a screen. The chat's message box takes the focus. */
+  reveal: (screen: SidebarState['screen']) => Promise<void>;
+  /** Goes to the list of sessions, or back from it. */
+  toggleSessions: () => Promise<void>;
+  /** What the webview may call. */
+  api: Client<SidebarApi>;
+}
+
+export function createSidebar(extensionUri: vscode.Uri, parts: SidebarParts): Sidebar {
+  const { runtime, shown, connection } = parts;
+  const changed = new vscode.EventEmitter<void>();
+  const own: Pick<SidebarState, 'screen' | 'focus' | 'epoch'> = { screen: 'chat', focus: 0, epoch: 0 };
+  let visible = (): boolean => false;
+
+  const update = (values: Partial<typeof own> = {}): void => {
+    Object.assign(own, values);
+    changed.fire();
+  };
+
+  async function watch(send: (state: SidebarState) => void, signal: AbortSignal): Promise<void> {
+    let last: string | undefined;
+    const push = async (): Promise<void> => {
+      const model = await connection.modelName();
+      const state = {
+        ...own,
+        model,
+        session_id: shown.id,
+        changes: shown.changes.files,
+        workspace: openFolder(),
+        trusted: vscode.workspace.isTrusted,
+      };
+      const json = JSON.stringify(state);
+      if (json !== last && !signal.aborted) send(state);
+      last = json;
+    };
+    const listener = changed.event(() => void reporting(push));
+    void reporting(push);
+    void reporting(shown.load);
+    if (!signal.aborted) await once(signal, 'abort');
+    listener.dispose();
+  }
+
+  const forward: Client<Forwarded> = (name, input, options) =>
+    SIDEBAR_OPERATIONS.includes(name)
+      ? runtime.call(name, input as never, options as never)
+      : Promise.reject(new PlntError('forbidden', `The sidebar may not call "${name}".`));
+
+  const api = clientOf<SidebarActions, Forwarded>(
+    {
+      ...sidebarActions(parts),
+      watch_state: (_input, { onItem, signal }) => watch(onItem, signal),
+      show_session: async ({ session_id }) => {
+        const showing = shown.show(session_id);
+        update({ screen: 'chat' });
+        await showing;
+      },
+    },
+    forward,
+  );
+
+  function resolveWebviewView(view: vscode.WebviewView): void {
+    const { webview } = view;
+    const dist = vscode.Uri.joinPath(extensionUri, 'dist');
+    let peer: Peer<Nothing> | undefined;
+    const hangUp = (): void => peer?.close(new Error('The view was closed.'));
+    const messages = webview.onDidReceiveMessage((message: Message) => {
+      // A page numbers its calls from 1, so that call shows that the page was loaded anew.
+      if (message.type === 'call' && message.id === 1) {
+        hangUp();
+        peer = createPeer<Nothing, SidebarApi>((reply) => void webview.postMessage(reply), api);
+      }
+      peer?.receive(message);
+    });
+    view.onDidDispose(() => {
+      hangUp();
+      messages.dispose();
+      visible = () => false;
+    });
+    visible = () => view.visible;
+    webview.options = { enableScripts: true, localResourceRoots: [dist] };
+    webview.html = sidebarPage(webview, dist);
+  }
+
+  async function reveal(screen: SidebarState['screen']): Promise<void> {
+    await vscode.commands.executeCommand(`${VIEW}.focus`);
+    update({ screen, focus: own.focus + (screen === 'chat' ? 1 : 0) });
+  }
+
+  const registrations = vscode.Disposable.from(
+    vscode.window.registerWebviewViewProvider(
+      VIEW,
+      { resolveWebviewView },
+      { webviewOptions: { retainContextWhenHidden: true } },
+    ),
+    runtime.onDidRestart(() => update({ epoch: own.epoch + 1 })),
+    ...[
+      shown.onDidChange,
+      connection.onDidChange,
+      vscode.workspace.onDidGrantWorkspaceTrust,
+      vscode.workspace.onDidChangeWorkspaceFolders,
+      vscode.window.onDidChangeActiveTextEditor,
+    ].map((event) => event(() => update())),
+  );
+  return {
+    api,
+    reveal,
+    toggleSessions: () => reveal(own.screen === 'sessions' && visible() ? 'chat' : 'sessions'),
+    dispose: () => void registrations.dispose(),
+  };
+}
