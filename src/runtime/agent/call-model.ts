@@ -30,11 +30,15 @@ export interface CallPlan {
   stream: boolean;
 }
 
-export function checkRunCap({ max_usd, spent_usd }: RunMeter): void {
-  if (spent_usd < max_usd) return;
+export function capReached({ max_usd, spent_usd }: RunMeter): boolean {
+  return spent_usd >= max_usd;
+}
+
+export function checkRunCap(meter: RunMeter): void {
+  if (!capReached(meter)) return;
   throw new Stop(
     'killed',
-    `The run reached its cost cap of ${formatCost(max_usd)}.`,
+    `The run reached its cost cap of ${formatCost(meter.max_usd)}.`,
     'Send a follow-up to go on, or raise PLNT_RUN_MAX_USD.',
   );
 }

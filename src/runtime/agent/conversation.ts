@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { Message, ModelReply, ModelRequest, ToolDefinition, Usage } from '../models/model.ts';
+import type { Memory } from '../protocol/memory.ts';
 import { type Caller, callModel } from './call-model.ts';
 import { callsOf, CHARS_PER_TOKEN, estimateTokens, piecesOf, resultFor, userMessage } from './messages.ts';
 import { afterCompaction, INTERRUPTED } from './notes.ts';
@@ -9,14 +10,6 @@ import { fit, isOverflow, summarize, WINDOW_HINT } from './summarize.ts';
 /** The share of the input limit at which a conversation is compacted. */
 const FULL = 0.9;
 const MAX_OVERFLOWS = 2;
-
-/** Where a conversation outlives its run. */
-export interface Memory {
-  /** `fingerprint` stands for the model, instructions and tools that the messages were made with. */
-  load: () => { fingerprint: string; messages: unknown[] } | undefined;
-  replace: (fingerprint: string, messages: readonly unknown[]) => void;
-  append: (message: unknown) => void;
-}
 
 export interface Opening {
   system: string;

@@ -113,7 +113,8 @@ export const OPERATIONS = {
       /** Gives this one message to an install, `slug` or `slug@version`, with no planning call. */
       bundle: z.string().optional(),
     }),
-    output: z.object({ run_id: z.string() }),
+    /** `seq` is that of the run's first event. */
+    output: z.object({ run_id: z.string(), seq: z.number() }),
   },
   kill: {
     access: 'tenant',
@@ -126,6 +127,8 @@ export const OPERATIONS = {
     input: InSession.extend({ approval_id: z.string(), answer: ApprovalAnswer }),
     output: Nothing,
   },
+  /** Withdraws every "allow this command here from now on". */
+  forget_approvals: { access: 'local', input: Nothing, output: z.object({ forgotten: z.number() }) },
   events: {
     access: 'tenant',
     route: `GET ${SESSION}/events`,

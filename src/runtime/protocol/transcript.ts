@@ -111,6 +111,8 @@ export type Session = z.infer<typeof Session>;
 
 export const SessionSummary = Session.extend({
   updated_at: z.number(),
+  /** The last stored event. */
+  seq: z.number(),
   running: z.boolean(),
   /** How many files have changes to review. */
   pending: z.number(),
