@@ -30,3 +30,17 @@ export function loadSqlite(from: string): OpenSqlite {
     }
   };
 }
+
+type Statement<Row> = BetterSqlite3.Statement<unknown[], Row>;
+
+/** Gives a statement for its SQL, prepared on first use. */
+export type Sql = <Row = unknown>(source: string) => Statement<Row>;
+
+export function statementsOf(db: Database): Sql {
+  const prepared = new Map<string, Statement<unknown>>();
+  return <Row>(source: string) => {
+    let statement = prepared.get(source);
+    if (!statement) prepared.set(source, (statement = db.prepare(source)));
+    return statement as Statement<Row>;
+  };
+}

@@ -1,0 +1,149 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { PlntError } from '../../protocol/errors.ts';
+import type { SessionSummary } from '../../protocol/transcript.ts';
+import { countPendingFiles } from '../../store/change-store.ts';
+import { newId } from '../../store/ids.ts';
+import { busyError, type StoredSession } from '../../store/sessions.ts';
+import { removeCopy } from '../../workspace/copy/open-copy.ts';
+import { resolveWorkspace } from '../../workspace/source.ts';
+import { workDirOf } from '../run-workspace.ts';
+import { allowsRoles, sendMessage } from '../send-message.ts';
+import type { Settings } from '../settings.ts';
+import { stock } from '../tenant-bundles.ts';
+import { modelChoiceOf } from '../tenant-models.ts';
+import type { Tenant } from '../tenant.ts';
+import type { TenantHandlers } from './handler.ts';
+
+const DEFAULT_LIMIT = 100;
+
+/** Where a session's demo project or clone is kept. */
+const sourceDirOf = ({ store }: Tenant, session_id: string): string =>
+  path.join(store.dir, 'sources', session_id);
+
+function summarize({ store, runs }: Tenant, session: StoredSession): SessionSummary {
+  const { session_id } = session;
+  const running = runs.isRunning(session_id);
+  return {
+    ...session,
+    running,
+    seq: store.events.lastSeq(session_id),
+    pending: countPendingFiles(store.db, session_id),
+  };
+}
+
+async function addSession(
+  tenant: Tenant,
+  settings: Settings,
+  fields: Pick<StoredSession, 'bundle' | 'user_id' | 'workspace' | 'scripted'>,
+  signal: AbortSignal | undefined,
+): Promise<StoredSession> {
+  const { host, store } = tenant;
+  const session_id = newId();
+  const source =
+    fields.workspace === null
+      ? undefined
+      : await resolveWorkspace(fields.workspace, {
+          cwd: host.cwd,
+          userHome: host.userHome,
+          plntHome: host.home,
+          demosDir: path.join(host.root, 'demos'),
+          into: sourceDirOf(tenant, session_id),
+          env: settings.env,
+          allowGit: true,
+          signal,
+        });
+  store.sessions.add({
+    ...fields,
+    session_id,
+    workspace: source?.workspace ?? null,
+    folder: source?.folder ?? null,
+  });
+  return store.sessions.get(session_id);
+}
+
+export const sessionHandlers = {
+  async create_session(tenant, { bundle, workspace = null, user_id = null }, { signal }) {
+    const settings = await tenant.host.settings();
+    await stock(tenant);
+    const slug = bundle ? tenant.installs.get(bundle).bundle.manifest.meta.name : null;
+    if (
+      !slug &&
+      !allowsRoles(tenant, settings) &&
+      !tenant.installs.list().installs.some(({ enabled }) => enabled)
+    ) {
+      const hint = 'Install an agent, or set PLNT_PARENT_DYNAMIC_ROLES=1 to let the parent invent roles.';
+      throw new PlntError('conflict', 'Nothing could answer: no agent is installed and enabled.', hint);
+    }
+    modelChoiceOf(tenant, settings);
+    const { session_id } = await addSession(
+      tenant,
+      settings,
+      { bundle: slug, user_id, workspace, scripted: false },
+      signal,
+    );
+    return { session_id };
+  },
+
+  async play_demo(tenant, _input, { signal }) {
+    const { DEMO_MESSAGE, DEMO_WORKSPACE, scriptedModels } = await import('../demo/scripted-models.ts');
+    const settings = await tenant.host.settings();
+    const fields = { bundle: null, user_id: null, workspace: DEMO_WORKSPACE, scripted: true };
+    const session = await addSession(tenant, settings, fields, signal);
+    const models = scriptedModels({ paceMs: tenant.host.demoPaceMs });
+    // The demo touches only its own project, so read-only mode has nothing to protect.
+    await sendMessage(tenant, session, { ...settings, readOnly: false }, { text: DEMO_MESSAGE, models });
+    return { session_id: session.session_id };
+  },
+
+  list_sessions(tenant, { limit = DEFAULT_LIMIT, workspace }) {
+    // Sessions are stored under the folder's real path.
+    const real =
+      workspace &&
+      path.isAbsolute(workspace) &&
+      fs.existsSync(workspace) &&
+      fs.realpathSync.native(workspace);
+    return {
+      sessions: tenant.store.sessions
+        .list(limit, real || workspace)
+        .map((session) => summarize(tenant, session)),
+    };
+  },
+
+  get_session: (tenant, { session_id }) => summarize(tenant, tenant.store.sessions.get(session_id)),
+
+  async delete_session(tenant, { session_id }) {
+    const { store, runs } = tenant;
+    store.sessions.get(session_id);
+    runs.isRunning(session_id);
+    store.exclusive(() => {
+      if (store.sessions.activeRun(session_id)) throw busyError();
+      store.sessions.remove(session_id);
+    });
+    store.audit.add('session_deleted', { session_id });
+    await removeCopy(workDirOf(tenant), session_id);
+    await fs.promises.rm(sourceDirOf(tenant, session_id), { recursive: true, force: true, maxRetries: 5 });
+    return {};
+  },
+
+  async send_message(tenant, { session_id, text, bundle }) {
+    const session = tenant.store.sessions.get(session_id);
+    if (session.scripted) {
+      const hint = 'Connect a model and start a new session.';
+      throw new PlntError('conflict', 'This session is the scripted demo, which takes no messages.', hint);
+    }
+    return sendMessage(tenant, session, await tenant.host.settings(), { text, bundle });
+  },
+
+  kill({ store, runs }, { session_id }) {
+    store.sessions.get(session_id);
+    return { killed: runs.kill(session_id) };
+  },
+
+  answer_approval({ approvals }, { session_id, approval_id, answer }) {
+    approvals.answer(session_id, approval_id, answer);
+    return {};
+  },
+
+  forget_approvals: ({ store }) => ({ forgotten: store.approvals.clear() }),
+} satisfies Partial<TenantHandlers>;

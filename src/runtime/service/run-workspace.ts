@@ -1,0 +1,106 @@
+import fs from 'node:fs';
+import { createRequire } from 'node:module';
+import path from 'node:path';
+import type { Supplies } from '../bundles/spec.ts';
+import type { WorkspaceState } from '../parent/run.ts';
+import { PlntError } from '../protocol/errors.ts';
+import type { Emit, Payload } from '../protocol/events.ts';
+import type { Session } from '../protocol/transcript.ts';
+import { openChangeStore } from '../store/change-store.ts';
+import { builtinTools } from '../tools/builtin.ts';
+import { openChangeSet } from '../workspace/changes/change-set.ts';
+import { openCopy } from '../workspace/copy/open-copy.ts';
+import { type Folder, openFolder } from '../workspace/folder.ts';
+import type { Host } from './host.ts';
+import type { Settings } from './settings.ts';
+import type { Tenant } from './tenant.ts';
+
+/**
+ * Once an agent that can run commands has been at work this long, the copy is filled in the background,
+ * so that its first command need not wait. A shorter job never pays for that.
+ */
+const PREFILL_AFTER_MS = 1500;
+
+/** A session's workspace, for the length of one run. */
+export interface RunWorkspace {
+  state: WorkspaceState;
+  builtinTools: NonNullable<Supplies['builtinTools']>;
+  /** Passes an agent's events on, and learns from them that a command may come. */
+  watching: (emit: Emit) => Emit;
+  close: () => Promise<void>;
+}
+
+export const workDirOf = ({ store }: Tenant): string => path.join(store.dir, 'work');
+
+/** The session's folder as the user sees it now. */
+export function folderOf({ editor }: Host, root: string): Promise<Folder> {
+  if (!fs.existsSync(root)) {
+    const hint = 'Put it back to go on with this session. Its pending changes are kept.';
+    throw new PlntError('conflict', `The folder ${root} no longer exists.`, hint);
+  }
+  return openFolder(root, editor);
+}
+
+/** Brings the user's edits into the private copy, and opens it. Undefined for a session with no workspace. */
+export async function openRunWorkspace(
+  tenant: Tenant,
+  { session_id, workspace, folder: root }: Session,
+  settings: Settings,
+  emit: Emit,
+  signal: AbortSignal,
+): Promise<RunWorkspace | undefined> {
+  if (root === null) return undefined;
+  const { host, store } = tenant;
+  const folder = await folderOf(host, root);
+  const changes = openChangeSet(openChangeStore(store.db, session_id));
+  const conflicted = changes.refresh(folder);
+  const ripgrep = settings.ripgrep ?? findRipgrep(host);
+  const copy = openCopy({
+    sessionId: session_id,
+    folder,
+    changes,
+    workDir: workDirOf(tenant),
+    plntHome: host.home,
+    owner: host.owner,
+    env: settings.env,
+    workerFile: path.join(host.root, 'dist', 'copy-worker.js'),
+    ripgrep,
+    maxMb: settings.workspaceMaxMb,
+    include: settings.workspaceInclude,
+    history: true,
+    emit,
+  });
+  let prefill: NodeJS.Timeout | undefined;
+  return {
+    state: {
+      name: workspace ?? root,
+      outline: await copy.outline(),
+      pending: [...changes.overlay().keys()],
+      conflicted,
+    },
+    builtinTools: (names, agent) => builtinTools(names, { copy, agent, sandbox: host.sandbox, ripgrep }),
+    watching: (emit) => (kind, payload) => {
+      emit(kind, payload);
+      if (kind === 'agent_spawned' && (payload as Payload<'agent_spawned'>).tools.includes('execute')) {
+        prefill ??= setTimeout(() => copy.prefill(signal), PREFILL_AFTER_MS);
+      }
+    },
+    async close() {
+      clearTimeout(prefill);
+      await copy.close();
+    },
+  };
+}
+
+/** The one that was installed with plnt, else whichever is on PATH. */
+function findRipgrep({ root }: Host): string {
+  const program = process.platform === 'win32' ? 'rg.exe' : 'rg';
+  try {
+    const require = createRequire(path.join(root, 'package.json'));
+    return createRequire(require.resolve('@vscode/ripgrep')).resolve(
+      `@vscode/ripgrep-${process.platform}-${process.arch}/bin/${program}`,
+    );
+  } catch {
+    return program;
+  }
+}
