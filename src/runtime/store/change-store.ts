@@ -1,5 +1,5 @@
-import type { Database, Statement } from 'better-sqlite3';
 import type { ChangeStore, StoredDecision } from '../protocol/change-store.ts';
+import { type Database, statementsOf } from './sqlite.ts';
 
 const SESSION = 'session_id TEXT NOT NULL REFERENCES sessions(id) ON DELETE CASCADE';
 
@@ -21,11 +21,7 @@ export const CHANGE_TABLES = `
 const DECISIONS_KEPT = 200;
 
 export function openChangeStore(db: Database, sessionId: string): ChangeStore {
-  const prepared = new Map<string, Statement>();
-  const sql = (text: string): Statement => {
-    if (!prepared.has(text)) prepared.set(text, db.prepare(text));
-    return prepared.get(text)!;
-  };
+  const sql = statementsOf(db);
   const run = (text: string, ...values: unknown[]): void => void sql(text).run(sessionId, ...values);
   const all = <Row>(text: string, ...values: unknown[]): Row[] =>
     sql(text).all(sessionId, ...values) as Row[];

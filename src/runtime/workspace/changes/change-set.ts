@@ -74,10 +74,10 @@ export function openChangeSet(store: ChangeStore): ChangeSet {
     refresh: (folder) =>
       store.transaction(() => {
         const clashed: string[] = [];
-        for (const { path, conflict, stored, weave, data } of loadPending(store, folder).flatMap(pathsOf)) {
+        for (const { path, conflict, stored, weave } of loadPending(store, folder).flatMap(pathsOf)) {
           if (conflict) clashed.push(path);
           const carried = conflict ? { ...stored, parked: true } : { ...weave, parked: false };
-          if (pack(carried) !== data) saveWeave(store, path, carried);
+          if (pack(carried) !== store.file(path)) saveWeave(store, path, carried);
         }
         store.forgetSettled();
         return clashed;

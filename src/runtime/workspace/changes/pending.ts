@@ -12,8 +12,6 @@ import { isPending, pack, unpack, versionOf, type Weave } from './weave.ts';
 export interface PendingPath extends Rebased {
   path: string;
   stored: Weave;
-  /** `stored`, as the store has it. */
-  data: string;
   current: Content;
 }
 
@@ -54,36 +52,41 @@ export function caseExact(root: string, paths: string[], read: Folder['read']): 
   };
 }
 
-/** Includes files whose change the user has since made too: their rebased weave is no longer pending. */
+/** False once the user has made the same change by other means. */
+export const isShown = (file: PendingFile): boolean => Boolean(file.conflict) || isPending(file.weave);
+
 export function loadPending(
   store: ChangeStore,
   folder: Folder,
   wanted?: (path: string) => boolean,
 ): PendingFile[] {
-  const rows = new Map(store.pendingFiles().map(({ path, data }) => [path, data]));
-  const weaves = new Map([...rows].map(([path, data]) => [path, unpack(data)]));
+  const weaves = new Map(store.pendingFiles().map(({ path, data }) => [path, unpack(data)]));
   const renames = findRenames(weaves);
   const renamed = new Set(renames.values());
-  const read = caseExact(folder.root, [...rows.keys()], folder.read);
+  const read = caseExact(folder.root, [...weaves.keys()], folder.read);
+  return [...weaves.keys()].flatMap((path) => {
+    const paths = renames.has(path) ? [renames.get(path)!, path] : [path];
+    if (renamed.has(path) || (wanted && !paths.some(wanted))) return [];
+    return setAgainst(
+      read,
+      paths.map((each) => ({ path: each, stored: weaves.get(each)! })),
+    );
+  });
+}
 
-  const load = (path: string): PendingPath => {
-    const own = { path, stored: weaves.get(path)!, data: rows.get(path)! };
+/** Takes one path, or the old and the new path of a rename. A rename that is half done gives two files. */
+export function setAgainst(read: Folder['read'], weaves: { path: string; stored: Weave }[]): PendingFile[] {
+  const parts = weaves.map(({ path, stored }): PendingPath => {
     let current: Content;
     try {
       current = read(path);
     } catch (error) {
       const conflict = `The file cannot be read: ${explain(error)}`;
-      return { ...own, current: null, weave: own.stored, conflict, whole: true, sources: new Map() };
+      return { path, stored, current: null, weave: stored, conflict, whole: true, sources: new Map() };
     }
-    return { ...own, current, ...rebase(own.stored, versionOf(current)) };
-  };
-  const files: PendingFile[] = [];
-  for (const path of rows.keys()) {
-    const old = renames.get(path);
-    if (renamed.has(path) || (wanted && !wanted(path) && !(old && wanted(old)))) continue;
-    files.push(...(old ? joinRename(load(old), load(path)) : [load(path)]));
-  }
-  return files;
+    return { path, stored, current, ...rebase(stored, versionOf(current)) };
+  });
+  return parts[1] ? joinRename(parts[0]!, parts[1]) : parts;
 }
 
 function joinRename(from: PendingPath, to: PendingPath): PendingFile[] {

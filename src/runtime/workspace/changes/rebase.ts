@@ -183,12 +183,17 @@ interface Part {
   start: number;
   end: number;
   added: string[];
+  /** Empty for a change of the agents. */
+  edits: LineEdit[];
 }
 
 /** Changes to neighbouring lines merge, unless their order is in doubt or they may be the same change. */
 function collide(first: Part, second: Part): boolean {
   if (first.end !== second.start) return false;
   if (first.start === second.end || first.added.at(-1)?.endsWith('\n') === false) return true;
+  const [user, agents] = first.edits.length ? [first, second] : [second, first];
+  // What the agents added may belong to the block that the user removed.
+  if (!user.added.length && agents.start === agents.end) return true;
   const added = new Set(first.added.filter((line) => line.trim()));
   return second.added.some((line) => added.has(line));
 }

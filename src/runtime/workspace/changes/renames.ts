@@ -69,7 +69,7 @@ function bodyOf({ version: { form, lines } }: Candidate): string {
 
 /** Carries the user's edits of a renamed file to its new path. Null if they clash with the agents' edits. */
 export function carryRename(from: Weave, to: Weave, current: Version): [Weave, Weave] | null {
-  if (!current.form || sameVersion(baseOf(from), current)) return [from, to];
+  if (sameVersion(baseOf(from), current)) return [from, to];
   const agent = from.forms.at(-1)!.agent;
   const merged = rebase(weaveOf(baseOf(from), proposalOf(to), agent), current);
   if (merged.conflict) return null;
