@@ -100,7 +100,7 @@ export async function openConversation(
         );
       }
       // The window is smaller than it was said to be.
-      limit = Math.min(limit, Math.floor(tokens * FULL));
+      limit = Math.min(limit, await model.inputLimit(signal), Math.floor(tokens * FULL));
       await compact(step);
     }
   }

@@ -25,7 +25,7 @@ export function section(name: string, body: string | false | undefined): string 
   return body ? `<${name}>\n${body}\n</${name}>` : '';
 }
 
-export function paragraphs(...parts: (string | false | undefined)[]): string {
+export function paragraphs(...parts: (string | false | null | undefined)[]): string {
   return parts.filter(Boolean).join('\n\n');
 }
 

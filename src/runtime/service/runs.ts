@@ -1,6 +1,6 @@
 import { type Failure, failureOf, Stop } from '../agent/stop.ts';
 import type { Reply } from '../parent/run.ts';
-import type { Emit, Payload, StoredEvent } from '../protocol/events.ts';
+import type { Emit, Payload, RunOutcome, StoredEvent } from '../protocol/events.ts';
 import { titleOf } from '../protocol/fold.ts';
 import type { Owner } from '../protocol/owner.ts';
 import { PARENT_ID } from '../protocol/plan.ts';
@@ -77,7 +77,7 @@ export function createRuns(
 
   function finish(run: RunName, ending: Ending): void {
     const { session_id, run_id } = run;
-    const outcome = ending.failure?.stopped ?? 'ok';
+    const outcome: RunOutcome = ending.failure?.stopped ?? 'ok';
     const emitAs = emitter(run);
     const totals = hub.together(() => {
       const turn =

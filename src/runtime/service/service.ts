@@ -70,7 +70,7 @@ export function createService(options: ServiceOptions): Service {
     if (!parsed.success) throw new PlntError('invalid', `${describeIssues(parsed.error.issues)}.`);
     const tenant = tenants.get(id) ?? openTenant(host, openTenantStore(home, id, open));
     tenants.set(id, tenant);
-    const call = Promise.resolve(HANDLERS[name](tenant, parsed.data, callOptions));
+    const call = Promise.resolve(HANDLERS[name](tenant, parsed.data as typeof input, callOptions));
     calls.add(call);
     return call.finally(() => calls.delete(call));
   };
