@@ -16,7 +16,7 @@ export interface Chat {
 }
 
 export function createChat({ call }: Runtime, shown: ShownSession, connection: Connection): Chat {
-  async function begin(workspace: string, text: string): Promise<void> {
+  async function begin(workspace: string | null, text: string): Promise<void> {
     const { session_id } = await call('create_session', { workspace });
     try {
       await call('send_message', { session_id, text });
@@ -35,14 +35,10 @@ export function createChat({ call }: Runtime, shown: ShownSession, connection: C
         'Run "Workspaces: Manage Workspace Trust" and trust this folder.',
       );
     }
-    const workspace = openFolder();
-    if (!workspace) {
-      throw new PlntError('invalid', 'No folder is open.', 'Open the folder that the agents should work on.');
-    }
     if (!(await connection.modelName())) throw noModel();
     await shown.load();
     // The demo's scripted model has nothing more to say, so a message after it is the start of real work.
-    if (!shown.session || shown.session.scripted) return begin(workspace, text);
+    if (!shown.session || shown.session.scripted) return begin(openFolder(), text);
     await call('send_message', { session_id: shown.session.session_id, text });
   }
 

@@ -5,6 +5,7 @@ import { plural } from '../runtime/protocol/format.ts';
 import { clientOf } from '../runtime/protocol/rpc.ts';
 import { bufferHandlers } from './buffers.ts';
 import { createChat } from './chat.ts';
+import { languageModelHandlers } from './language-models.ts';
 import { checkModel } from './models/check.ts';
 import { createConnection } from './models/connection.ts';
 import { selectModel } from './models/select.ts';
@@ -23,6 +24,7 @@ export function activate(context: vscode.ExtensionContext): object | undefined {
   let ripgrep = process.env.PLNT_RIPGREP;
   const editor = clientOf<EditorApi>({
     ...bufferHandlers,
+    ...languageModelHandlers,
     settings: async () => ({
       ...runSettings(),
       ...(await connection.variables()),

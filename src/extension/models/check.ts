@@ -27,7 +27,8 @@ export async function connectKey({ call }: Runtime, connection: Connection, type
   if (!key) throw new PlntError('invalid', 'The key is empty.', 'Paste an Anthropic API key.');
   const endpoint = connection.anthropic();
   const { checks } = await call('model_health', { quick: true, settings: endpointVariables(endpoint, key) });
-  const failed = checks.find(({ ok }) => !ok);
+  // A key that works is kept even if the default model is not on offer to it.
+  const failed = checks.find(({ name, ok }) => !ok && ['reachable', 'key'].includes(name));
   if (failed) throw new PlntError('invalid', failed.detail, failed.hint);
   await connection.save(endpoint, key);
 }
