@@ -1,5 +1,9 @@
 import type { FileChange } from '../protocol/changes.ts';
 
+/** How a file that is left out gets into the copy. */
+export const INCLUDE_HINT =
+  'If it is needed, the user can include it with the setting plnt.workspace.include or with PLNT_WORKSPACE_INCLUDE.';
+
 /** Time spent on the promise does not count against the agent's budget. */
 export type Waiting = <T>(promise: Promise<T>) => Promise<T>;
 
@@ -13,14 +17,20 @@ export interface Writer {
 
 /** Where a command runs, and what it needs to see. All paths are absolute. */
 export interface CommandPlace {
-  /** The whole private copy. */
+  /** The copy of the user's folder, where a command starts. */
   dir: string;
+  /** What a command may write: `dir`, or for a subfolder of a repository the folder above it that holds `.git`. */
+  top: string;
+  /** The real path of the user's folder, which `dir` stands in for. */
+  folder: string | null;
   /** A writable folder for temporary files and caches, outside the copy. */
   scratch: string;
   /** The user's folder, and whatever else the copy stands in for. A command must not see these. */
   hidden: string[];
   /** Folders that the copy borrows from, such as git's objects. They may lie inside `hidden`. */
   readable: string[];
+  /** `.env` and key files that the user has and the copy lacks, which may be why a command fails. Bounded. */
+  secretsLeftOut: string[];
 }
 
 /** One place where ripgrep must look, so that all places together show the workspace as agents see it. */
@@ -58,11 +68,14 @@ export interface PrivateCopy {
     writer: Writer,
     change: (file: { path: string; bytes: Buffer | null }) => Buffer,
   ) => Promise<FileChange | null>;
-  /** Fills the copy, runs a command under the write lock, and records what it changed, even if it throws. */
+  /**
+   * Fills the copy, runs a command under the write lock, and records what it changed, even if it throws.
+   * `notes` tell the agent of files that could not be recorded.
+   */
   command: <T>(
     writer: Writer,
     run: (place: CommandPlace) => Promise<T>,
-  ) => Promise<{ result: T; changed: FileChange[] }>;
+  ) => Promise<{ result: T; changed: FileChange[]; notes: string[] }>;
   /** Rewrites the copy's own location in a command's output, so that paths read as relative to the workspace. */
   relativize: (output: string) => string;
 }

@@ -1,0 +1,224 @@
+import path from 'node:path';
+import ignore, { type Ignore } from 'ignore';
+import { childOf, foldsCase, isGitName, nameOf, parentOf, relativeTo } from '../paths.ts';
+import { lstat } from './disk.ts';
+import { findRepository, openRepository, readText, readUserExcludes, type Repository } from './repository.ts';
+
+// The one place that decides what belongs to the workspace. File tools, search, the fill and the walk after a
+// command all ask here, so they agree.
+
+/** `dependency` is a folder such as `node_modules`: commands get a copy of it, but it is never a change. */
+export type Verdict = 'in' | 'dependency' | 'ignored' | 'secret' | 'home' | 'git';
+
+export interface FilterOptions {
+  /** The real path of the user's folder. */
+  root: string;
+  plntHome: string;
+  env: NodeJS.ProcessEnv;
+  /** Patterns, as in `.gitignore`, of ignored or secret files that the user wants in. */
+  include: string[];
+}
+
+/** One ignore file. Its patterns see `lead` followed by a workspace path less its first `skip` characters. */
+interface Layer {
+  rules: Ignore;
+  lead: string;
+  skip: number;
+}
+
+/** What holds inside one folder. */
+export interface Scope {
+  path: string;
+  /** The verdict on the folder itself. */
+  verdict: Verdict;
+  /** The folder is ignored, and is entered only for what is tracked or included. */
+  ignored: boolean;
+  /** The strongest first. */
+  layers: Layer[];
+  git: { repository: Repository; lead: string; skip: number } | undefined;
+}
+
+export interface Filter {
+  top: Scope;
+  /** The verdict on an entry of a folder. With `quick`, the index is not read, so an ignored file is ignored. */
+  judge: (scope: Scope, name: string, isFolder: boolean, quick?: boolean) => Verdict;
+  enter: (scope: Scope, name: string) => Scope;
+  /** Whether the ignore rules alone cover a file, secret or not. */
+  ignores: (scope: Scope, name: string) => boolean;
+  /** The verdict on any workspace path. Its parents must not be links. */
+  verdictOf: (file: string, isFolder: boolean) => Verdict;
+  scopeOf: (folder: string) => Scope;
+}
+
+/** Ignored in every folder, so that one without a `.gitignore` gets no caches as changes. */
+const ALWAYS_IGNORED =
+  'node_modules\n__pycache__/\n*.egg-info/\n.pytest_cache/\n.mypy_cache/\n.ruff_cache/\n.tox/\n.DS_Store\n.hg/\n.svn/\n.jj/';
+
+export const commonExcludes = (env: NodeJS.ProcessEnv): string =>
+  `${ALWAYS_IGNORED}\n${readUserExcludes(env)}\n`;
+
+const ENV_FILE = /^\.env(rc)?($|[._-])|\.env$/i;
+const KEY_FILE =
+  /\.(pem|key|p8|p12|pfx|ppk|jks|keystore)$|^id_(rsa|dsa|ecdsa|ed25519)(?!.*\.pub$)([_-][\w-]+)?$|^[._]netrc$|^\.(git-credentials|pgpass|pypirc)$/i;
+const HARMLESS = /(^|[._-])(example|sample|template|tmpl|dist|defaults?|schema)([._-]|$)|\.d\.ts$/i;
+
+export const isEnvFile = (name: string): boolean => ENV_FILE.test(name) && !HARMLESS.test(name);
+const isSecretName = (name: string): boolean => isEnvFile(name) || KEY_FILE.test(name);
+
+/** A pattern that matches exactly this path. */
+export const literalPattern = (file: string): string => `/${file.replace(/[\\*?[\]{} ]/g, '\\$&')}`;
+
+const compile = (patterns: string | string[]): Ignore =>
+  ignore({ ignoreCase: foldsCase(), allowRelativePaths: true }).add(patterns);
+
+const seenBy = ({ lead, skip }: Omit<Layer, 'rules'>, file: string): string => lead + file.slice(skip);
+
+/** `file` ends in `/` for a folder. */
+function isIgnored(layers: Layer[], file: string): boolean {
+  for (const layer of layers) {
+    const { ignored, unignored } = layer.rules.test(seenBy(layer, file));
+    if (ignored || unignored) return ignored;
+  }
+  return false;
+}
+
+/** The folders that the patterns lead through: `a/b/*.key` needs `a` and `a/b` entered. */
+function waysTo(patterns: string[]): string[] {
+  return patterns.flatMap((pattern) => {
+    const names = pattern.split('/').filter(Boolean);
+    const fixed = names.slice(0, names.includes('**') ? names.indexOf('**') : -1);
+    return pattern.startsWith('!') ? [] : fixed.map((_, n) => `/${fixed.slice(0, n + 1).join('/')}/`);
+  });
+}
+
+/**
+ * `tree` is where `.gitignore` files are read. For what enters the copy that is the user's folder, so that no
+ * edit by an agent can uncover a file. For what a command made, it is the copy.
+ */
+export function createFilter(options: FilterOptions, tree = options.root): Filter {
+  const { root, plntHome } = options;
+  const home = relativeTo(root, plntHome);
+  const patterns = options.include.map((pattern) => pattern.replace(/^\.\//, ''));
+  const included = patterns.length ? compile(patterns) : undefined;
+  const ways = compile(waysTo(patterns));
+  const everywhere = compile(commonExcludes(options.env));
+
+  const layerOf = (file: string, lead: string, skip: number): Layer[] => {
+    const text = readText(file);
+    return text ? [{ rules: compile(text), lead, skip }] : [];
+  };
+  // A `.gitignore` that ignores itself is not in the copy, but holds there all the same.
+  const ownLayer = (folder: string, skip: number): Layer[] =>
+    layerOf(`${tree === root || has(folder, '.gitignore') ? tree : root}/${folder}/.gitignore`, '', skip);
+  const baseLayers = (repository: Repository | undefined, lead: string, skip: number): Layer[] => [
+    ...(repository ? layerOf(path.join(repository.commonDir, 'info', 'exclude'), lead, skip) : []),
+    { rules: everywhere, lead, skip },
+  ];
+  const has = (folder: string, name: string): boolean => lstat(`${tree}/${folder}/${name}`) !== undefined;
+  const isTracked = ({ git }: Scope, file: string): boolean =>
+    git !== undefined && git.repository.index().tracks(seenBy(git, file));
+
+  /** Virtualenvs and caches are known by a file inside, whatever their name. */
+  const isIgnoredFolder = (scope: Scope, folder: string): boolean =>
+    scope.ignored ||
+    isIgnored(scope.layers, `${folder}/`) ||
+    has(folder, 'pyvenv.cfg') ||
+    has(folder, 'CACHEDIR.TAG');
+
+  const isDependency = (folder: string, name: string): boolean =>
+    name === 'node_modules' ||
+    name.endsWith('.egg-info') ||
+    (name === 'vendor' && (has(folder, 'autoload.php') || has(folder, 'modules.txt'))) ||
+    has(folder, 'pyvenv.cfg');
+
+  function judgeFolder(scope: Scope, name: string, quick: boolean): Pick<Scope, 'verdict' | 'ignored'> {
+    const folder = childOf(scope.path, name);
+    if (folder === home) return { verdict: 'home', ignored: true };
+    if (isGitName(name)) return { verdict: 'git', ignored: true };
+    if (scope.verdict !== 'in') return scope;
+    if (!isIgnoredFolder(scope, folder)) return { verdict: 'in', ignored: false };
+    if (!quick && isTracked(scope, `${folder}/`)) return { verdict: 'in', ignored: true };
+    if (isDependency(folder, name)) return { verdict: 'dependency', ignored: true };
+    const wanted = included?.ignores(`${folder}/`) || ways.ignores(`${folder}/`);
+    return { verdict: wanted ? 'in' : 'ignored', ignored: true };
+  }
+
+  const ignores = (scope: Scope, name: string): boolean =>
+    scope.ignored || isIgnored(scope.layers, childOf(scope.path, name));
+
+  function judge(scope: Scope, name: string, isFolder: boolean, quick = false): Verdict {
+    if (isFolder) return judgeFolder(scope, name, quick).verdict;
+    if (isGitName(name)) return 'git';
+    if (scope.verdict !== 'in' && scope.verdict !== 'dependency') return scope.verdict;
+    const file = childOf(scope.path, name);
+    if (included?.ignores(file)) return scope.verdict;
+    // Packages ship certificates and test keys that they need.
+    if (scope.verdict === 'dependency') return isEnvFile(name) ? 'secret' : 'dependency';
+    if (isSecretName(name)) return 'secret';
+    if (!ignores(scope, name)) return 'in';
+    return !quick && isTracked(scope, file) ? 'in' : 'ignored';
+  }
+
+  function enter(scope: Scope, name: string): Scope {
+    const folder = childOf(scope.path, name);
+    const { verdict, ignored } = judgeFolder(scope, name, false);
+    if (verdict !== 'in') return { path: folder, verdict, ignored, layers: [], git: undefined };
+    const skip = folder.length + 1;
+    const own = ownLayer(folder, skip);
+    const repository = openRepository(`${root}${path.sep}${folder}`);
+    if (repository) {
+      const layers = [...own, ...baseLayers(repository, '', skip)];
+      return { path: folder, verdict, ignored: false, layers, git: { repository, lead: '', skip } };
+    }
+    // A layer that ignores this folder was overruled, and must not go on to ignore all that is in it.
+    const outer = scope.layers.map((layer) => {
+      const seen = seenBy(layer, folder);
+      if (ignored || !layer.rules.ignores(`${seen}/`)) return layer;
+      return {
+        ...layer,
+        rules: compile([])
+          .add(layer.rules)
+          .add(`!${literalPattern(seen)}/`),
+      };
+    });
+    return { path: folder, verdict, ignored, layers: [...own, ...outer], git: scope.git };
+  }
+
+  function topScope(): Scope {
+    const own = ownLayer('', 0);
+    const plain: Scope = {
+      path: '',
+      verdict: 'in',
+      ignored: false,
+      layers: [...own, ...baseLayers(undefined, '', 0)],
+      git: undefined,
+    };
+    // A demo or a clone lives in PLNT_HOME, and is no part of a repository around that.
+    const repository = relativeTo(plntHome, root) === null ? findRepository(root) : openRepository(root);
+    if (!repository) return plain;
+    const leadFrom = (folder: string): string => (folder === root ? '' : `${relativeTo(folder, root)}/`);
+    const lead = leadFrom(repository.root);
+    const above: Layer[] = [];
+    for (let at = root; at !== repository.root;) {
+      at = path.dirname(at);
+      above.push(...layerOf(path.join(at, '.gitignore'), leadFrom(at), 0));
+    }
+    above.push(...baseLayers(repository, lead, 0));
+    const git = { repository, lead, skip: 0 };
+    if (!lead || !isIgnored(above, '')) return { ...plain, layers: [...own, ...above], git };
+    // The repository above ignores this folder, as one for dotfiles does. The user opened it, so it counts.
+    return repository.index().tracks(lead) ? { ...plain, git } : plain;
+  }
+
+  const top = topScope();
+  const scopes = new Map([['', top]]);
+  function scopeOf(folder: string): Scope {
+    let scope = scopes.get(folder);
+    if (!scope) scopes.set(folder, (scope = enter(scopeOf(parentOf(folder)), nameOf(folder))));
+    return scope;
+  }
+  const verdictOf = (file: string, isFolder: boolean): Verdict =>
+    isFolder ? scopeOf(file).verdict : judge(scopeOf(parentOf(file)), nameOf(file), false);
+
+  return { top, judge, enter, ignores, verdictOf, scopeOf };
+}
