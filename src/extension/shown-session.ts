@@ -59,7 +59,7 @@ export function createShownSession(
     const [session_id, paths] = [state.id, touched];
     queued = undefined;
     touched = new Set();
-    if (!session_id) return;
+    if (!session_id || !state.root) return;
     const changes = await runtime.call('changes', { session_id });
     if (session_id !== state.id) return;
     state.changes = changes;
