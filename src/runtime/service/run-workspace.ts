@@ -64,7 +64,6 @@ export async function openRunWorkspace(
     owner: host.owner,
     env: settings.env,
     workerFile: path.join(host.root, 'dist', 'copy-worker.js'),
-    ripgrep,
     maxMb: settings.workspaceMaxMb,
     include: settings.workspaceInclude,
     history: true,

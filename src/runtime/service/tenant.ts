@@ -29,7 +29,7 @@ export interface Tenant {
 }
 
 export function openTenant(host: Host, store: TenantStore): Tenant {
-  journalledStores(store.db).forEach((changes) => recoverApply(changes));
+  journalledStores(store.db).forEach((changes) => recoverApply(changes, host.owner));
   const hub = createEventHub(store);
   const runs = createRuns(store, hub, host.owner, host.log);
   const closing = new AbortController();

@@ -1,5 +1,5 @@
 import { Command, CommanderError } from 'commander';
-import { version } from '../../../../package.json' with { type: 'json' };
+import { version } from '../../../../package.json';
 import type { Environment } from '../../protocol/editor.ts';
 import { createService, LOCAL, type Places, type Service } from '../../service/service.ts';
 import type { Cli } from './cli.ts';

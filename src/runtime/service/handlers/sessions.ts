@@ -121,7 +121,7 @@ export const sessionHandlers = {
       store.sessions.remove(session_id);
     });
     store.audit.add('session_deleted', { session_id });
-    await removeCopy(workDirOf(tenant), session_id);
+    await removeCopy(workDirOf(tenant), session_id, tenant.host.owner);
     await fs.promises.rm(sourceDirOf(tenant, session_id), { recursive: true, force: true, maxRetries: 5 });
     return {};
   },
