@@ -7,7 +7,7 @@ import { startModelServer } from './model-server.ts';
 import { scratch } from './scratch.ts';
 
 const CHECKOUT = path.resolve(import.meta.dirname, '../..');
-const RUNTIME_BUNDLES = ['cli.js', 'cli-main.js', 'runtime.js', 'copy-worker.js'];
+const RUNTIME_BUNDLES = ['cli-main.js', 'runtime.js', 'copy-worker.js'];
 
 let built;
 
