@@ -93,7 +93,7 @@ export function confinedEnvironment(host: Host, command: Command, tmp: string): 
     command.network || fs.existsSync(cache(name)) ? cache(name) : undefined;
   const goModules =
     env.GOMODCACHE ?? path.join(entriesOf(env.GOPATH)[0] ?? path.join(host.home, 'go'), 'pkg/mod');
-  const pnpmStore = fs.existsSync(path.join(command.dir, 'pnpm-lock.yaml')) ? cache('pnpm-store') : undefined;
+
   return {
     COREPACK_HOME: (command.network ? undefined : atHome('.cache/node/corepack')) ?? cache('corepack'),
     PLAYWRIGHT_BROWSERS_PATH: atHome('.cache/ms-playwright'),
@@ -102,8 +102,7 @@ export function confinedEnvironment(host: Host, command: Command, tmp: string): 
     TMPDIR: tmp,
     XDG_CACHE_HOME: cache(''),
     npm_config_cache: cache('npm'),
-    npm_config_store_dir: pnpmStore,
-    pnpm_config_store_dir: pnpmStore,
+
     PIP_CACHE_DIR: cache('pip'),
     GOCACHE: cache('go-build'),
     GOMODCACHE: privateStore('go-modules') ?? goModules,
@@ -136,10 +135,28 @@ function common(host: Host, command: Command, network: boolean): Environment {
     ...env,
     ...UNATTENDED,
     ...(venv && { VIRTUAL_ENV: venv }),
+    ...(existing(['pnpm-lock.yaml']).length > 0 && pnpmSettings(command.scratch)),
     PATH: [first, env.PATH, ...existing(['node_modules/.bin'])].filter(Boolean).join(path.delimiter),
     HOME: host.home,
     GIT_CONFIG_GLOBAL: path.join(command.scratch, 'gitconfig'),
     // In a copy without history, git must not find a repository of the user's further up.
     GIT_CEILING_DIRECTORIES: host.plntHome,
   };
+}
+
+/** Only for a pnpm project: npm warns about settings that it doesn't know. */
+function pnpmSettings(scratch: string): Environment {
+  const settings = {
+    // Packages are hard links into the store, so an edit in the copy would alter the user's own.
+    store_dir: path.join(scratch, 'cache', 'pnpm-store'),
+    // pnpm takes a moved node_modules for a stale one, and would reinstall it before every script.
+    verify_deps_before_run: 'false',
+    confirm_modules_purge: 'false',
+  };
+  // The prefix changed in pnpm 11.
+  return Object.fromEntries(
+    Object.entries(settings).flatMap(([name, value]) =>
+      ['npm', 'pnpm'].map((prefix) => [`${prefix}_config_${name}`, value]),
+    ),
+  );
 }

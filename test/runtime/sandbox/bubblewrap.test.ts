@@ -148,6 +148,14 @@ describe('the Linux sandbox', () => {
     assert.equal((await sh('python; local-tool')).output, `${dir}/.venv\nlocal\n`);
   });
 
+  it("gives pnpm a store of its own, and keeps it from reinstalling the copy's packages", async () => {
+    const { sh, dir, place } = machine();
+    const line = 'echo $pnpm_config_store_dir $pnpm_config_verify_deps_before_run';
+    assert.equal((await sh(line)).output, '\n');
+    put(dir, { 'pnpm-lock.yaml': '' });
+    assert.equal((await sh(line)).output, `${place.scratch}/cache/pnpm-store false\n`);
+  });
+
   it('never runs a program of the copy outside the sandbox', async () => {
     const { run, dir, folder } = machine();
     put(dir, { '.venv/pyvenv.cfg': '' });

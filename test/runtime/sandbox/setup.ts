@@ -7,7 +7,7 @@ import { skip } from '../../support/needs.ts';
 import { put, scratch, until } from '../../support/scratch.ts';
 
 export const NODE = process.execPath;
-export const PATH = [path.dirname(NODE), process.env.PATH].join(path.delimiter);
+export const PATH = [process.env.PATH, path.dirname(NODE)].join(path.delimiter);
 
 /** A PATH with the usual programs and no bwrap. */
 export function pathWithoutSandbox() {
