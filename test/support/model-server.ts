@@ -1,9 +1,11 @@
 import http from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { anthropic } from './model-server/anthropic.ts';
+import { ollama } from './model-server/ollama.ts';
+import { chat, responses } from './model-server/openai.ts';
 import { joinTurns, tokensIn, unpairedCalls } from './model-server/wire.ts';
 
-const WIRES = { anthropic };
+const WIRES = { anthropic, chat, responses, ollama };
 
 /**
  * A reply is a string, or an object with any of:
@@ -32,8 +34,8 @@ export function gate() {
  * `script` is `(request) => reply`, or `{decide, synthesize, compact, agents: {ID}}`: lists of replies or such
  * functions, taken in turn. A function in place of a list answers every time.
  *
- * Options: `wire` (the protocol that `env` selects), `window` (in tokens of four characters; `env` tells plnt of
- * it unless `tellWindow` is false), `key`, `port`.
+ * Options: `wire` (anthropic, chat, responses or ollama), `window` (in tokens of four characters; `env` tells plnt of
+ * it unless `tellWindow` is false), `key`, `port`, and `paths`: what a look-up such as '/v1/models' gives instead.
  *
  * `close()` throws if a request was refused or the script ran out or threw. A test that expects that reads
  * `faults` and calls `close({ expectFaults: true })`.
@@ -45,7 +47,7 @@ export async function startModelServer(script, options = {}) {
   const requests = [];
   const faults = [];
   let ids = 0;
-  const state = { window, options, nextId: () => ++ids };
+  const state = { window, nextId: () => ++ids };
 
   async function serve(req, res) {
     const chunks = await req.toArray();
@@ -62,7 +64,10 @@ export async function startModelServer(script, options = {}) {
       return send(401, wire.error(401, `Incorrect API key provided: ${req.headers.authorization}`));
     const body = chunks.length ? JSON.parse(Buffer.concat(chunks).toString()) : undefined;
     if (pathname !== wire.path) {
-      const found = wire.lookUp(pathname, body, state);
+      const found =
+        options.paths && pathname in options.paths
+          ? options.paths[pathname]
+          : wire.lookUp(pathname, body, state);
       return found ? send(200, found) : send(404, wire.error(404, `Not found: ${pathname}`));
     }
     if (!wire.models.includes(body.model)) return send(404, wire.error(404, `model: ${body.model}`));

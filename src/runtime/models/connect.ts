@@ -13,6 +13,7 @@ import {
 import { settleReply } from './reply.ts';
 import { attemptOnce, withRetries } from './retry.ts';
 import { gateText } from './text-calls.ts';
+import { withToolsAsText } from './text-tools.ts';
 
 /** Assumed until a server tells its window, or names it in an overflow. */
 export const ASSUMED_WINDOW = 128_000;
@@ -96,7 +97,8 @@ async function streamOnce(
         args: counted(),
         usage: (totals) => (told = totals),
       };
-      return provider.stream(call, progress);
+      const request = call.traits.toolsAsText ? withToolsAsText(call.request) : call.request;
+      return provider.stream({ ...call, request }, progress);
     });
     complete = true;
     const reply = settleReply(raw, call.request);

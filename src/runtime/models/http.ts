@@ -36,15 +36,15 @@ export async function send(
   const agent = choice.proxy ? await tunnel(choice.proxy) : undefined;
   const once = (): Promise<IncomingMessage> =>
     new Promise((resolve, reject) => {
-      const outgoing = open(url, { method: body === undefined ? 'GET' : 'POST', headers, agent, signal });
-      let answered = false;
-      outgoing.on('response', (response) => {
-        answered = true;
-        resolve(response);
-      });
+      signal.throwIfAborted();
+      const outgoing = open(url, { method: body === undefined ? 'GET' : 'POST', headers, agent });
+      let incoming: IncomingMessage | undefined;
+      outgoing.on('response', (response) => resolve((incoming = response)));
+      // The `signal` option would also fail a connection that has gone back to the pool, where nothing listens.
+      signal.addEventListener('abort', () => incoming?.complete || outgoing.destroy());
       outgoing.on('error', (error: NodeJS.ErrnoException) => {
         // The server may close a kept connection just as it is used again.
-        const stale = !answered && outgoing.reusedSocket && /^(ECONNRESET|EPIPE)$/.test(error.code ?? '');
+        const stale = !incoming && outgoing.reusedSocket && /^(ECONNRESET|EPIPE)$/.test(error.code ?? '');
         if (stale) resolve(once());
         else reject(fromNetwork(choice, error));
       });

@@ -22,6 +22,7 @@ interface Chunk {
 
 interface Shown {
   parameters?: string;
+  capabilities?: string[];
   model_info?: Record<string, unknown>;
   /** Set for a model that runs in Ollama's cloud. */
   remote_host?: string;
@@ -48,7 +49,11 @@ export function ollama(choice: ModelChoice): Provider {
     const local = isLoopback(choice.url) && !shown.remote_host && !/[:-]cloud$/.test(name);
     const own = Number(/^num_ctx\s+(\d+)/m.exec(shown.parameters ?? '')?.[1]) || undefined;
     const wanted = choice.num_ctx ?? own ?? (shown.remote_host ? trained : undefined) ?? DEFAULT_NUM_CTX;
-    return { window: Math.min(wanted, trained ?? wanted), local };
+    return {
+      window: Math.min(wanted, trained ?? wanted),
+      local,
+      toolsAsText: shown.capabilities?.includes('tools') === false,
+    };
   }
 
   async function stream({ name, request, room, traits }: Call, progress: Progress): Promise<RawReply> {

@@ -180,17 +180,19 @@ async function readReply(
 function addToCalls(calls: OpenCall[], { index, id, function: part, extra_content }: CallDelta): string {
   const args = part?.arguments ?? '';
   const piece = typeof args === 'string' ? args : JSON.stringify(args);
-  let call = calls.findLast((open) => index === undefined || open.index === index);
-  const complete = (open: OpenCall): boolean => parseJson(open.args) !== undefined;
-  if (
-    !call ||
-    (part?.name &&
-      call.name &&
-      (id && call.id
-        ? id !== call.id || (complete(call) && piece !== '')
-        : complete(call) || part.name !== call.name))
-  )
-    calls.push((call = { type: 'tool_call', id: '', name: '', args: '', index }));
+  const open = calls.findLast((each) => index === undefined || each.index === index);
+  const opens = piece.trimStart().startsWith('{');
+  // Some gateways send an empty object as a placeholder, and then the arguments.
+  if (open?.args === '{}' && opens && !part?.name) open.args = '';
+  const other = (now: string | null | undefined, before = ''): boolean =>
+    Boolean(now && before && now !== before);
+  const complete = opens && open?.args.trimEnd().endsWith('}') && parseJson(open.args) !== undefined;
+  const starts = complete || other(part?.name, open?.name) || (part?.name && other(id, open?.id));
+  const call: OpenCall =
+    open && !starts
+      ? open
+      : { type: 'tool_call', id: '', name: part?.name || (open?.name ?? ''), args: '', index };
+  if (call !== open) calls.push(call);
   call.id ||= id ?? '';
   call.name ||= part?.name ?? '';
   call.extra ??= extra_content;

@@ -18,6 +18,14 @@ interface Listed {
   loaded_context_length?: number;
 }
 
+interface LlamaProps {
+  default_generation_settings?: { n_ctx?: number };
+  chat_template_caps?: { supports_tools?: boolean };
+}
+
+/** The owner that LM Studio gives its models. */
+const LM_STUDIO = 'organization_owner';
+
 /** The list of models, which OpenAI's two protocols share. */
 export function openaiCatalog(choice: ModelChoice): Pick<Provider, 'list' | 'traits'> {
   const root = { ...choice, url: choice.url.replace(/\/v1$/, '') };
@@ -37,30 +45,20 @@ export function openaiCatalog(choice: ModelChoice): Pick<Provider, 'list' | 'tra
     const models = (await listed(attempt).catch(absent)) ?? [];
     // llama.cpp answers to any name with its one model.
     const model = models.find(({ id }) => id === name) ?? (models.length === 1 ? models[0] : undefined);
-    let window = model && windowIn(model);
     const owner = model?.owned_by ?? '';
-    if (owner === 'llamacpp') {
-      type Props = { default_generation_settings?: { n_ctx?: number } };
-      const props = await fetchJson<Props>(
-        root,
-        `/props?model=${encodeURIComponent(name)}`,
-        undefined,
-        attempt,
-      ).catch(absent);
-      window = props?.default_generation_settings?.n_ctx || window;
-    } else if (owner === 'organization_owner') {
-      const studio = await fetchJson<Listed>(
-        root,
-        `/api/v0/models/${encodeURIComponent(name)}`,
-        undefined,
-        attempt,
-      ).catch(absent);
-      window = studio?.loaded_context_length ?? window;
-    }
-    // A loopback address alone proves nothing: it may be a gateway to a paid service.
+    const ask = <T>(path: string): Promise<T | undefined> =>
+      fetchJson<T>(root, path, undefined, attempt).catch(absent);
+    const llama =
+      owner === 'llamacpp' ? await ask<LlamaProps>(`/props?model=${encodeURIComponent(name)}`) : undefined;
+    const studio =
+      owner === LM_STUDIO ? await ask<Listed>(`/api/v0/models/${encodeURIComponent(name)}`) : undefined;
     return {
-      window,
-      local: isLoopback(choice.url) && ['llamacpp', 'vllm', 'organization_owner'].includes(owner),
+      window:
+        llama?.default_generation_settings?.n_ctx ||
+        (studio?.loaded_context_length ?? (model && windowIn(model))),
+      // A loopback address alone proves nothing: it may be a gateway to a paid service.
+      local: isLoopback(choice.url) && ['llamacpp', 'vllm', LM_STUDIO].includes(owner),
+      toolsAsText: llama?.chat_template_caps?.supports_tools === false,
     };
   }
   return { list, traits };

@@ -9,6 +9,16 @@ const LIST_PRICES = new Map<string, Price>([
   ['claude-opus-5-6', [4, 20, 5, 0.2]],
   ['claude-sonnet-5-6', [2, 10, 2.5, 0.1]],
   ['claude-haiku-5-5', [0.1, 0.5, 0.125, 0.01]],
+  ['claude-fable-5-1', [10, 50, 12.5, 0.25]],
+  ['claude-opus-5-5', [4, 20, 5, 0.2]],
+  ['claude-opus-5', [5, 25, 6.25, 0.5]],
+  ['claude-opus-4-8', [5, 25, 6.25, 0.5]],
+  ['claude-opus-4-7', [5, 25, 6.25, 0.5]],
+  ['claude-opus-4-6', [5, 25, 6.25, 0.5]],
+  ['claude-sonnet-5-5', [2, 10, 2.5, 0.2]],
+  ['claude-sonnet-5', [2, 10, 2.5, 0.2]],
+  ['claude-sonnet-4-6', [3, 15, 3.75, 0.3]],
+  ['claude-haiku-4-5', [1, 5, 1.25, 0.1]],
 ]);
 
 /** Null when the price is not known. */

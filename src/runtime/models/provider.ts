@@ -39,6 +39,8 @@ export interface Traits {
   window?: number;
   /** The weights run on this machine, so calls cost nothing. */
   local?: boolean;
+  /** The model's chat template has no place for tools. */
+  toolsAsText?: boolean;
 }
 
 export interface Call {

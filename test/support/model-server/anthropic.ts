@@ -1,4 +1,4 @@
-import { badToolName, digest, pieces, sse, subschemas } from './wire.ts';
+import { badToolName, digest, pieces, sse, subschemas, unknownKey } from './wire.ts';
 
 const MODELS = [
   'claude-sonnet-5-6',
@@ -31,7 +31,6 @@ const textOf = (content) =>
     .map(({ text }) => text)
     .join('\n');
 const isThinking = ({ type }) => type === 'thinking' || type === 'redacted_thinking';
-const unknownKey = (object, known) => Object.keys(object).find((key) => !known.split(' ').includes(key));
 
 /** Binds a thinking block to its text and to all that came before it, but for cache marks and other thinking. */
 function signature(body, index, thinking) {

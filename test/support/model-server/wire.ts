@@ -66,6 +66,9 @@ export function* subschemas(schema) {
     yield* subschemas(child);
 }
 
+export const unknownKey = (object, known) =>
+  Object.keys(object).find((key) => !known.split(' ').includes(key));
+
 export function badToolName(names) {
   const bad = names.find((name, index) => !/^[\w-]{1,64}$/.test(name) || names.indexOf(name) < index);
   return bad === undefined
