@@ -11,9 +11,11 @@ const PLATFORMS = ['linux', 'darwin', 'win32'].flatMap((os) => [`${os}-x64`, `${
 
 export const manifest = () => JSON.parse(fs.readFileSync(path.join(ROOT, 'package.json'), 'utf8'));
 
-/** `portable` takes the native binaries of every platform, and not just this machine's. */
 export interface StageOptions {
+  /** Takes the native binaries of every platform, and not just this machine's. */
   portable: boolean;
+  /** Further contribution points, which only a test needs. */
+  contributes?: object;
 }
 
 function copy(from: string, to: string, filter?: (file: string) => boolean): void {
@@ -46,6 +48,7 @@ function stageRipgrep(modules: string, { portable }: StageOptions): void {
 export async function stageExtension(folder: string, options: StageOptions): Promise<string[]> {
   const { failed } = await build({ outdir: path.join(folder, 'dist') });
   const extension = manifest();
+  Object.assign(extension.contributes, options.contributes);
   for (const name of ['bundles', 'demos', 'media', 'README.md', 'CHANGELOG.md', 'LICENSE', '.vscodeignore']) {
     if (fs.existsSync(path.join(ROOT, name))) copy(name, path.join(folder, name));
   }

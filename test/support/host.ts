@@ -17,7 +17,8 @@ import { scratch, until } from './scratch.ts';
  * Runs the mocha file `file`, which may import `vscode`, inside a real extension host with the
  * built extension, and reports its tests as this suite's own.
  *
- * `prepare` may be async, and gives `{ folder, env, settings }`. Modal dialogs throw in this mode.
+ * `prepare` may be async, and gives `{ folder, env, settings, contributes }`, the last being added
+ * to the extension's manifest. Modal dialogs throw in this mode.
  */
 export function describeInHost(title, file, prepare = () => ({})) {
   describe(title, function () {
@@ -44,10 +45,10 @@ async function runInHost(context, file, prepare) {
   const desktop = await desktopEditor();
   if (!desktop) for (const find of [findBrowser, codeServer]) need(context, find);
 
-  const { folder, env, settings } = await prepare();
+  const { folder, env, settings, contributes } = await prepare();
   const [extension, profile] = [scratch(), scratch()];
   const report = path.join(profile, 'results.json');
-  await stageExtension(extension, { portable: false });
+  await stageExtension(extension, { portable: false, contributes });
   const tests = await bundleTests(file, extension);
   writeSettings(profile, settings);
 
