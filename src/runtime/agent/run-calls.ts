@@ -1,6 +1,7 @@
 import type { ToolCallPart, ToolResultPart } from '../models/model.ts';
 import type { FileChange } from '../protocol/changes.ts';
-import type { ApprovalRequest, Emit } from '../protocol/events.ts';
+import type { ApprovalRequest } from '../protocol/approvals.ts';
+import type { Emit } from '../protocol/events.ts';
 import { clip } from '../protocol/format.ts';
 import type { Tool, ToolResult, Waiting } from '../tools/tool.ts';
 import { resultFor } from './messages.ts';

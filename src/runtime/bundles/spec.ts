@@ -1,4 +1,4 @@
-import type { Agent } from '../agent/run-agent.ts';
+import type { Agent, AgentScope } from '../agent/run-agent.ts';
 import { PlntError } from '../protocol/errors.ts';
 import type { AgentSpec, Budget } from '../protocol/events.ts';
 import type { PlannedAgent } from '../protocol/plan.ts';
@@ -60,7 +60,8 @@ export function toolsFor(names: readonly string[], agent: string, supplies: Supp
   return supplies.readOnly ? tools.filter((tool) => tool.read_only) : tools;
 }
 
-export async function equip(assignment: Assignment, supplies: Supplies): Promise<Agent> {
+/** `scope` is the agent's own, for whatever must be asked or reported before it starts. */
+export async function equip(assignment: Assignment, supplies: Supplies, _scope: AgentScope): Promise<Agent> {
   const { planned, install, parent_id, task, resume } = assignment;
   const obstacle = install && obstacleTo(install, supplies);
   if (obstacle) throw obstacle;

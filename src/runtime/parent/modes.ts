@@ -61,7 +61,8 @@ export async function runAgentMode(run: Run, install: Install, resume: boolean):
     task: taskFor(run, resume ? '' : await historyOf(run)),
     resume: resume ? { memory: run.memoryOf(id), followUp: followUpFor(run) } : undefined,
   };
-  const result = await runAgent(await equip(assignment, run.supplies), scopeOf(run, id));
+  const scope = scopeOf(run, id);
+  const result = await runAgent(await equip(assignment, run.supplies, scope), scope);
   return merge(run, [{ planned, result }], 1);
 }
 
@@ -72,7 +73,7 @@ async function start(run: Run, assignment: Assignment): Promise<AgentResult | un
     scope.emit('agent_finished', { ...UNSTARTED, outcome: 'skipped' });
     return undefined;
   }
-  return equip(assignment, run.supplies).then(
+  return equip(assignment, run.supplies, scope).then(
     (agent) => runAgent(agent, scope),
     (error: unknown) => {
       scope.emit('agent_finished', { ...UNSTARTED, outcome: 'error', error: explain(error) });

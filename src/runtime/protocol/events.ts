@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { ApprovalAnswer, ApprovalRequest } from './approvals.ts';
 import { DecidedFile, FileChange, LeftOut, ReviewAction } from './changes.ts';
 import { DecisionKind, PlannedAgent } from './plan.ts';
 
@@ -21,16 +22,6 @@ export const Cost = z.number().nullable();
 
 export const Budget = z.object({ max_steps: z.number(), tokens: z.number(), wall_seconds: z.number() });
 export type Budget = z.infer<typeof Budget>;
-
-export const ApprovalRequest = z.object({
-  /** `unsandboxed`: no sandbox works here. `network`: the command asks for the network. */
-  reason: z.enum(['unsandboxed', 'network']),
-  argv: z.array(z.string()),
-});
-export type ApprovalRequest = z.infer<typeof ApprovalRequest>;
-
-export const ApprovalAnswer = z.enum(['allow', 'always', 'deny']);
-export type ApprovalAnswer = z.infer<typeof ApprovalAnswer>;
 
 export const AgentSpec = z.object({
   agent_id: z.string(),

@@ -1,15 +1,7 @@
 import * as z from 'zod';
 import { FileChange, LeftOut } from './changes.ts';
-import {
-  AgentSpec,
-  ApprovalAnswer,
-  ApprovalRequest,
-  Cost,
-  Mode,
-  ReplySource,
-  RunOutcome,
-  STORED,
-} from './events.ts';
+import { ApprovalAnswer, ApprovalRequest } from './approvals.ts';
+import { AgentSpec, Cost, Mode, ReplySource, RunOutcome, STORED } from './events.ts';
 import { DecisionKind, PlannedAgent } from './plan.ts';
 
 export const FileUse = z.object({ path: z.string(), op: z.enum(['read', ...FileChange.shape.op.options]) });

@@ -1,6 +1,7 @@
 import type { Approve } from '../agent/run-calls.ts';
 import { PlntError } from '../protocol/errors.ts';
-import type { ApprovalAnswer, ApprovalRequest, Emit } from '../protocol/events.ts';
+import type { ApprovalAnswer, ApprovalRequest } from '../protocol/approvals.ts';
+import type { Emit } from '../protocol/events.ts';
 import type { Session } from '../protocol/transcript.ts';
 import { newId } from '../store/ids.ts';
 import type { TenantStore } from '../store/tenant-store.ts';

@@ -11,6 +11,7 @@ import { builtinTools } from '../tools/builtin.ts';
 import { openChangeSet } from '../workspace/changes/change-set.ts';
 import { openCopy } from '../workspace/copy/open-copy.ts';
 import { type Folder, openFolder } from '../workspace/folder.ts';
+import type { PrivateCopy } from '../workspace/private-copy.ts';
 import type { Host } from './host.ts';
 import type { Settings } from './settings.ts';
 import type { Tenant } from './tenant.ts';
@@ -23,6 +24,7 @@ const PREFILL_AFTER_MS = 1500;
 
 /** A session's workspace, for the length of one run. */
 export interface RunWorkspace {
+  copy: PrivateCopy;
   state: WorkspaceState;
   builtinTools: NonNullable<Supplies['builtinTools']>;
   /** Passes an agent's events on, and learns from them that a command may come. */
@@ -71,6 +73,7 @@ export async function openRunWorkspace(
   });
   let prefill: NodeJS.Timeout | undefined;
   return {
+    copy,
     state: {
       name: workspace ?? root,
       outline: await copy.outline(),
@@ -95,7 +98,7 @@ export async function openRunWorkspace(
 function findRipgrep({ root }: Host): string {
   const program = process.platform === 'win32' ? 'rg.exe' : 'rg';
   try {
-    const require = createRequire(path.join(root, 'package.json'));
+    const require = createRequire(path.join(root, 'dist', 'runtime.js'));
     return createRequire(require.resolve('@vscode/ripgrep')).resolve(
       `@vscode/ripgrep-${process.platform}-${process.arch}/bin/${program}`,
     );

@@ -6,9 +6,9 @@ import type { Run } from '../parent/run.ts';
 import type { RuntimeApi } from '../protocol/operations.ts';
 import type { Session } from '../protocol/transcript.ts';
 import { LOCAL } from '../store/tenant-store.ts';
+import { openSupplies, rosterOf } from './run-supplies.ts';
 import { openRunWorkspace } from './run-workspace.ts';
 import type { Settings } from './settings.ts';
-import { stock } from './tenant-bundles.ts';
 import { modelChoiceOf } from './tenant-models.ts';
 import type { Tenant } from './tenant.ts';
 
@@ -31,13 +31,13 @@ export async function sendMessage(
   settings: Settings,
   message: Message,
 ): Promise<RuntimeApi['send_message']['output']> {
-  const { host, store, hub, runs, installs, approvals } = tenant;
+  const { host, store, hub, runs, approvals } = tenant;
   const { session_id } = session;
   const { text } = message;
   const models = message.models ?? connectModels(modelChoiceOf(tenant, settings), { editor: host.editor });
-  await stock(tenant);
+  const roster = await rosterOf(tenant, session.folder);
   const chosen = message.bundle ?? session.bundle;
-  const install: Install | undefined = chosen === null ? undefined : installs.get(chosen);
+  const install: Install | undefined = chosen === null ? undefined : roster.get(chosen);
   const meta = install?.bundle.manifest.meta;
   const dynamicRoles = !install && allowsRoles(tenant, settings);
   const opening = {
@@ -52,18 +52,13 @@ export async function sendMessage(
 
   const started = runs.start(session_id, text, opening, async ({ signal, emitAs }) => {
     const workspace = await openRunWorkspace(tenant, session, settings, emitAs(''), signal);
+    const supplies = openSupplies(tenant, { session, settings, models, workspace, signal });
     try {
       const run: Run = {
         text,
         earlier: hub.transcript(session_id).turns.slice(0, -1),
         workspace: workspace?.state ?? null,
-        supplies: {
-          models,
-          builtinTools: workspace?.builtinTools,
-          hasSecret: (name) => store.secrets.get(name) !== undefined,
-          readOnly: settings.readOnly,
-          roleBudget: settings.roleBudget,
-        },
+        supplies,
         signal,
         meter: { max_usd: settings.runMaxUsd, spent_usd: 0, edits: 0 },
         emitAs: (agent) => workspace?.watching(emitAs(agent)) ?? emitAs(agent),
@@ -71,15 +66,14 @@ export async function sendMessage(
         memoryOf: (name) => store.memory(session_id, name),
       };
       if (install) return await runAgentMode(run, install, meta?.name === session.bundle);
-      const offered = installs.list();
       return await runParentMode(run, {
         tenant: store.id === LOCAL ? null : store.id,
-        installs: offered.installs.filter(({ enabled }) => enabled),
-        broken: offered.errors.map(({ error }) => error),
+        ...roster.offer(),
         dynamicRoles,
         concurrency: settings.concurrency,
       });
     } finally {
+      await supplies.close().catch(host.log);
       await workspace?.close().catch(host.log);
     }
   });

@@ -47,7 +47,7 @@ export function createService(options: ServiceOptions): Service {
   const fixed = editor ? undefined : parseSettings(env);
   let sqlite: OpenSqlite | undefined;
   const open: OpenSqlite = (file, flags) =>
-    (sqlite ??= loadSqlite(path.join(root, 'package.json')))(file, flags);
+    (sqlite ??= loadSqlite(path.join(root, 'dist', 'runtime.js')))(file, flags);
   const owner = openOwner(path.join(home, 'owners'), open);
   const host: Host = {
     ...options,

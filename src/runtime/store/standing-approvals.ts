@@ -1,4 +1,4 @@
-import type { ApprovalRequest } from '../protocol/events.ts';
+import type { ApprovalRequest } from '../protocol/approvals.ts';
 import type { Sql } from './sqlite.ts';
 
 /** What the user has allowed in a workspace from now on. Only the very same request matches. */

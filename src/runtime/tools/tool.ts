@@ -1,5 +1,5 @@
 import type { FileChange } from '../protocol/changes.ts';
-import type { ApprovalRequest } from '../protocol/events.ts';
+import type { ApprovalRequest } from '../protocol/approvals.ts';
 import type { Waiting } from '../workspace/private-copy.ts';
 
 export type { Waiting };

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useRef } from 'preact/hooks';
-import type { ApprovalAnswer } from '../../runtime/protocol/events.ts';
+import type { ApprovalAnswer } from '../../runtime/protocol/approvals.ts';
 import { formatArgv, plural } from '../../runtime/protocol/format.ts';
 import type { ToolStep, Turn } from '../../runtime/protocol/transcript.ts';
 import { Button } from '../ui/button.tsx';

@@ -2,7 +2,7 @@ import { createContext } from 'preact';
 import { useContext } from 'preact/hooks';
 import type { RuntimeApi } from '../../runtime/protocol/operations.ts';
 import type { Client } from '../../runtime/protocol/rpc.ts';
-import type { ApprovalAnswer } from '../../runtime/protocol/events.ts';
+import type { ApprovalAnswer } from '../../runtime/protocol/approvals.ts';
 
 export type RunClient = Client<Pick<RuntimeApi, 'transcript' | 'stream' | 'events'>>;
 

@@ -1,4 +1,5 @@
-import type { AnyEvent, ApprovalAnswer, StoredEvent } from '../../protocol/events.ts';
+import type { ApprovalAnswer } from '../../protocol/approvals.ts';
+import type { AnyEvent, StoredEvent } from '../../protocol/events.ts';
 import { formatArgv } from '../../protocol/format.ts';
 import { describeEvent } from './describe-event.ts';
 import { inform, oneLine, paint, plain, print } from './terminal.ts';

@@ -1,0 +1,45 @@
+import * as z from 'zod';
+import { AnyEvent, Cost, StoredEvent } from '../events.ts';
+import { Transcript } from '../transcript.ts';
+import { InSession, Limit, Nothing, type Operation, SESSION, TENANT } from './operation.ts';
+
+const After = InSession.extend({ after: z.int().nonnegative().optional() });
+const Usage = z.object({
+  model_calls: z.number(),
+  prompt_tokens: z.number(),
+  completion_tokens: z.number(),
+  cached_tokens: z.number(),
+  cost_usd: Cost,
+});
+
+export const RECORD_OPERATIONS = {
+  events: {
+    access: 'tenant',
+    route: `GET ${SESSION}/events`,
+    input: After.extend({ limit: Limit }),
+    output: z.object({ events: z.array(StoredEvent) }),
+  },
+  transcript: { access: 'tenant', route: `GET ${SESSION}/transcript`, input: InSession, output: Transcript },
+  /** Replays the log after `after`, then follows it until aborted, or with `until_idle` until no run is active. */
+  stream: {
+    access: 'tenant',
+    route: `GET ${SESSION}/stream`,
+    input: After.extend({ until_idle: z.boolean().optional() }),
+    item: z.array(AnyEvent),
+    output: Nothing,
+  },
+  usage: {
+    access: 'tenant',
+    route: `GET ${TENANT}/usage`,
+    input: z.object({ since: z.number().optional() }),
+    output: Usage.extend({
+      by_bundle_model: z.array(Usage.extend({ bundle: z.string(), model: z.string() })),
+    }),
+  },
+  audit: {
+    access: 'tenant',
+    route: `GET ${TENANT}/audit`,
+    input: z.object({ limit: Limit, action: z.string().optional() }),
+    output: z.object({ events: z.array(z.looseObject({ ts: z.number(), action: z.string() })) }),
+  },
+} satisfies Record<string, Operation>;
