@@ -1,0 +1,86 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { openAudit } from '../../../src/runtime/store/audit.ts';
+import { openDatabase } from '../../../src/runtime/store/database.ts';
+import { loadSqlite } from '../../../src/runtime/store/sqlite.ts';
+import { openTenantStore } from '../../../src/runtime/store/tenant-store.ts';
+import { put, scratch } from '../../support/scratch.ts';
+
+const open = loadSqlite(import.meta.url);
+const FIRST = "CREATE TABLE t (a); INSERT INTO t VALUES ('kept')";
+
+describe('the store', () => {
+  function stored(migrations) {
+    const file = path.join(scratch(), 'data.db');
+    openDatabase(file, open, migrations).close();
+    return file;
+  }
+
+  it('migrates an older format, and keeps its rows', () => {
+    const db = openDatabase(stored([FIRST]), open, [FIRST, 'ALTER TABLE t ADD b DEFAULT 2']);
+    assert.deepEqual(
+      [db.prepare('SELECT * FROM t').all(), db.pragma('user_version', { simple: true })],
+      [[{ a: 'kept', b: 2 }], 2],
+    );
+    db.close();
+  });
+
+  it('leaves the old format whole when a migration fails', () => {
+    const file = stored([FIRST]);
+    assert.throws(() => openDatabase(file, open, [FIRST, 'DELETE FROM t', 'NONSENSE']), /cannot be opened/);
+    const db = openDatabase(file, open, [FIRST]);
+    assert.deepEqual(db.prepare('SELECT * FROM t').all(), [{ a: 'kept' }]);
+    db.close();
+  });
+
+  it('refuses a newer format untouched', () => {
+    const file = stored([FIRST, 'CREATE TABLE u (a)']);
+    const before = fs.readFileSync(file);
+    assert.throws(
+      () => openDatabase(file, open, [FIRST]),
+      /in format 2, and this plnt reads formats up to 1/,
+    );
+    assert.deepEqual([fs.readFileSync(file), fs.readdirSync(path.dirname(file))], [before, ['data.db']]);
+  });
+
+  it('names a damaged database', () => {
+    const file = path.join(
+      scratch({ 'data.db': 'not a database, but long enough to look like one'.repeat(9) }),
+      'data.db',
+    );
+    assert.throws(() => openDatabase(file, open), /data\.db cannot be opened/);
+  });
+
+  it('makes no tenant but the local one, and none outside its folder', () => {
+    const home = scratch({ 'tenant.json': '{}' });
+    for (const id of ['acme', '..', ''])
+      assert.throws(() => openTenantStore(home, id, open), { code: 'not_found' });
+    assert.deepEqual(fs.readdirSync(home), ['tenant.json']);
+  });
+
+  it('never quotes a broken secrets file', () => {
+    const store = openTenantStore(scratch(), 'local', open);
+    put(store.dir, { 'secrets.json': '{"A": hunter2}' });
+    assert.throws(() => store.secrets.get('A'), {
+      message: `${path.join(store.dir, 'secrets.json')}: it is not valid JSON.`,
+    });
+    store.db.close();
+  });
+
+  it('adds to an audit log that ends in half a line', () => {
+    const audit = openAudit(
+      path.join(scratch({ 'audit.jsonl': '{"ts":1,"action":"a"}\n{"ts":2,"act' }), 'audit.jsonl'),
+    );
+    audit.add('b', {});
+    audit.add('a', {});
+    assert.deepEqual(
+      audit.read(10).map(({ action }) => action),
+      ['a', 'b', 'a'],
+    );
+    assert.deepEqual(
+      audit.read(1, 'b').map(({ action }) => action),
+      ['b'],
+    );
+  });
+});
