@@ -37,14 +37,19 @@ export function execute(binding: Binding): Tool {
       checkInput(input);
       const confined = await getApproval(binding, input, context);
       // A failure is returned and not thrown, so that the files changed before it are still reported.
-      const { result, changed } = await binding.copy.command(writerOf(binding, context), (place) =>
+      const { result, changed, notes } = await binding.copy.command(writerOf(binding, context), (place) =>
         runIn(place, confined, binding, input, context).catch((error) => ({
           ok: false,
           output: explain(error),
         })),
       );
+      changed.sort((a, b) => (a.path < b.path ? -1 : 1));
       const files = some(changed.map(({ path, op }) => `${path} (${op})`));
-      return { ...result, output: result.output + (files && `\n[Changed: ${files}]`), changed };
+      return {
+        ...result,
+        output: result.output + asNotes([...notes, files && `Changed: ${files}`]),
+        changed,
+      };
     },
   });
 }
@@ -111,11 +116,7 @@ async function runIn(
   });
   live.flush();
   const status = statusOf(outcome, seconds);
-  const notes = outcome.code
-    ? causesOf(outcome, place, confined, input)
-        .map((note) => `\n[${note}]`)
-        .join('')
-    : '';
+  const notes = asNotes(outcome.code ? causesOf(outcome, place, confined, input) : []);
   const output = headAndTail(outcome, tidy, limit - status.length - notes.length - 1).trimEnd();
   return { ok: outcome.code === 0, output: status + (output && `\n${output}`) + notes };
 }
@@ -157,4 +158,8 @@ function causesOf(
 function some(names: string[]): string {
   const more = names.length - MAX_FILES_NAMED;
   return names.slice(0, MAX_FILES_NAMED).join(', ') + (more > 0 ? ` and ${more} more` : '');
+}
+
+function asNotes(notes: string[]): string {
+  return notes.map((note) => note && `\n[${note}]`).join('');
 }

@@ -37,14 +37,15 @@ export function search({ copy, ripgrep: program }: Binding): Tool {
         for (const scope of scopes) await ripgrep(program, scope, { flags, signal, onHit });
       };
       await gather('--engine=auto').catch((error) => {
-        if (/literal .*\\n.* not allowed/.test(messageOf(error))) {
-          throw new PlntError('invalid', 'A pattern cannot span lines.', 'Search for one of the lines.');
-        }
+        if (/literal .* not allowed/.test(messageOf(error))) return undefined;
         if (!/regex parse error/.test(messageOf(error))) throw error;
         notes.push('[The pattern is not a valid regular expression, so it was searched as plain text.]');
         return gather('--fixed-strings');
       });
       if (context.signal.aborted) return { ok: false, output: 'Stopped.' };
+      if (!hits.length && /(?<![\\^])(\n|\\n)/.test(pattern)) {
+        throw new PlntError('invalid', 'A pattern cannot span lines.', 'Search for one of the lines.');
+      }
       if (signal.aborted) notes.push(`[Gave up after ${TIMEOUT_SECONDS} s. Narrow the root.]`);
 
       hits.sort((a, b) => (a.path === b.path ? a.line - b.line : a.path < b.path ? -1 : 1));

@@ -36,7 +36,7 @@ export function needsLinux() {
 }
 
 /** A made-up user: a home that holds `files`, the project and plnt's own folder, and a sandbox for it. */
-export function machine({ files = {}, env = (_home) => ({}) } = {}) {
+export function machine({ files = {}, env = () => ({}) } = {}) {
   const home = scratch({ 'project/a.txt': 'real\n', '.plnt/work/copy/a.txt': 'copy\n', ...files });
   const plntHome = path.join(home, '.plnt');
   const folder = path.join(home, 'project');
