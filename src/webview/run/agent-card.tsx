@@ -10,7 +10,7 @@ import { Head, Tail } from '../ui/paged.tsx';
 import { FileRow } from './file-row.tsx';
 import { Markdown } from './markdown/markdown.tsx';
 import { Spec } from './spec.tsx';
-import { describeSource, describeSpend, Elapsed, listNames, StatusIcon } from './status.tsx';
+import { describeSource, describeSpend, dotted, Elapsed, listNames, StatusIcon } from './status.tsx';
 import { Step, Thinking } from './step.tsx';
 
 const STEPS_SHOWN = 10;
@@ -89,7 +89,7 @@ export function countCalls(card: AgentCard): string {
 }
 
 function summarise(card: AgentCard): string {
-  if (card.started_at !== null) return `${countCalls(card)} · ${describeSpend(card)}`;
+  if (card.started_at !== null) return dotted(countCalls(card), describeSpend(card));
   if (card.status !== 'waiting') return 'Never started';
   return card.depends_on.length ? `Starts after ${listNames(card.depends_on)}` : 'Queued';
 }

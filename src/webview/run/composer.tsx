@@ -41,6 +41,9 @@ export function Composer({ box, text, onText, placeholder, running, send, stop, 
   useLayoutEffect(() => {
     if (!running) stopping.dismiss();
   }, [running]);
+  useLayoutEffect(() => {
+    if (!text && !sending.busy) sending.dismiss();
+  }, [text]);
 
   return (
     <>

@@ -9,6 +9,7 @@ import { Failure } from '../ui/notice.tsx';
 import { Scroller } from '../ui/scroller.tsx';
 import type { RunClient } from './host.ts';
 import { CodeBlock } from './markdown/code-block.tsx';
+import { dotted } from './status.tsx';
 
 const PAGE = 100;
 
@@ -91,9 +92,7 @@ const EventRow = memo(function EventRow({ event }: { event: StoredEvent }): VNod
     <li>
       <button type="button" class="event" aria-expanded={open} onClick={() => setOpen(!open)}>
         <span class="event-seq">{event.seq}</span> <span class="event-kind">{event.kind}</span>{' '}
-        <span class="event-about">
-          {[event.agent_id, gistOf(event).slice(0, 200)].filter(Boolean).join(' · ')}
-        </span>
+        <span class="event-about">{dotted(event.agent_id, gistOf(event).slice(0, 200))}</span>
       </button>
       {open && <CodeBlock code={JSON.stringify(event, null, 2)} language="json" />}
     </li>

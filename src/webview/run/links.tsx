@@ -44,10 +44,13 @@ export function WebLink({ url, children }: { url: string; children: ComponentChi
 }
 
 /** Text in which each `path:line` is a link. */
-export function withFileLinks(text: string): ComponentChildren {
+export function withFileLinks(
+  text: string,
+  plain = (piece: string): ComponentChildren => piece,
+): ComponentChildren {
   return splitRefs(text).map((piece) =>
     typeof piece === 'string' ? (
-      piece
+      plain(piece)
     ) : (
       <FileLink path={piece.path} line={piece.line}>
         {piece.text}

@@ -44,8 +44,14 @@ export function listNames(names: readonly string[]): string {
   return [names.slice(0, -1).join(', '), names.at(-1)].filter(Boolean).join(' and ');
 }
 
+/** Empty while nothing has been spent. */
 export function describeSpend({ tokens, cost_usd }: Pick<AgentCard, 'tokens' | 'cost_usd'>): string {
-  return `${formatTokens(tokens)} tokens · ${formatCost(cost_usd)}`;
+  return tokens ? `${formatTokens(tokens)} tokens · ${formatCost(cost_usd)}` : '';
+}
+
+/** Joins those of a few short facts that are there. */
+export function dotted(...facts: (string | false | null | undefined)[]): string {
+  return facts.filter(Boolean).join(' · ');
 }
 
 export function describeSource({ bundle, version, role }: AgentCard): string {

@@ -15,7 +15,7 @@ import { useHost } from './host.ts';
 import { Markdown } from './markdown/markdown.tsx';
 import { Plan } from './plan.tsx';
 import { Reviews } from './reviews.tsx';
-import { describeSpend } from './status.tsx';
+import { describeSpend, dotted } from './status.tsx';
 import { Note } from './step.tsx';
 
 interface Props {
@@ -67,9 +67,7 @@ export const TurnView = memo(function TurnView({ turn, number, last }: Props): V
         <div class="turn-footer">
           <span title={turn.model ?? undefined}>
             {reply && <span>{sourceOf(turn)}</span>}{' '}
-            <span>
-              {describeSpend(turn)} · {formatSeconds(turn.wall_seconds)}
-            </span>
+            <span>{dotted(describeSpend(turn), formatSeconds(turn.wall_seconds))}</span>
           </span>
           {reply && <CopyButton text={reply.text} label="Copy reply" />}
         </div>

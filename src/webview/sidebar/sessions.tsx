@@ -2,6 +2,7 @@ import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { plural } from '../../runtime/protocol/format.ts';
 import type { SessionSummary } from '../../runtime/protocol/transcript.ts';
+import { dotted } from '../run/status.tsx';
 import { Button, IconButton } from '../ui/button.tsx';
 import { Icon } from '../ui/icon.tsx';
 import { Failure } from '../ui/notice.tsx';
@@ -66,7 +67,7 @@ export function Sessions({ client, state, act }: ScreenProps): VNode {
                   <span class="session-title" title={title}>
                     {title}
                   </span>
-                  <span class="session-about">{describe(session)}</span>
+                  <span class="session-about">{describe(session, state.workspace)}</span>
                 </button>
                 <IconButton
                   icon="trash"
@@ -95,13 +96,15 @@ function SessionIcon({ session }: { session: SessionSummary }): VNode {
   return <Icon name={session.scripted ? 'play-circle' : 'comment'} />;
 }
 
-function describe({ scripted, running, pending, updated_at }: SessionSummary): string {
-  const facts = [
-    scripted && 'Scripted demo',
-    pending && `${plural(pending, 'file')} to review`,
+function describe(
+  { scripted, running, pending, updated_at, workspace }: SessionSummary,
+  open: string | null,
+): string {
+  return dotted(
+    scripted ? 'Scripted demo' : workspace !== open && workspace?.split(/[\\/]/).at(-1),
+    pending > 0 && `${plural(pending, 'file')} to review`,
     running ? 'running' : ago(updated_at),
-  ];
-  return facts.filter(Boolean).join(' · ');
+  );
 }
 
 function ago(ts: number): string {

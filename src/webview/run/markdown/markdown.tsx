@@ -5,6 +5,8 @@ import { FileLink, WebLink, withFileLinks } from '../links.tsx';
 import { CodeBlock } from './code-block.tsx';
 import { parseRef } from './file-refs.ts';
 
+const LONG_NAME = 24;
+
 // Only the parser is used. Its tokens become elements here, so no text of a model's is ever read as HTML.
 const parser = new MarkdownIt({ html: false, linkify: true });
 // Without this, `store.py` would be a site in Paraguay.
@@ -72,6 +74,11 @@ function branch(token: Token, children: ComponentChildren[]): ComponentChildren 
   }
 }
 
+/** Lets a long name wrap after an underscore, where it would otherwise break at any letter. */
+function breakable(text: string): ComponentChildren {
+  return text.length < LONG_NAME ? text : text.split(/(?<=[^_]_)(?!_)/).map((part) => [part, <wbr />]);
+}
+
 function leaf(token: Token, inLink: boolean): ComponentChildren {
   const { content } = token;
   switch (token.type) {
@@ -90,7 +97,9 @@ function leaf(token: Token, inLink: boolean): ComponentChildren {
       const ref = parseRef(content);
       // `cart.total` could be a file's name too, so it takes a folder or a line to make a link.
       const isFile = ref && (ref.line !== undefined || ref.path.includes('/'));
-      return <code>{isFile ? <FileLink {...ref}>{content}</FileLink> : withFileLinks(content)}</code>;
+      return (
+        <code>{isFile ? <FileLink {...ref}>{content}</FileLink> : withFileLinks(content, breakable)}</code>
+      );
     }
     case 'image':
       return `![${content}](${token.attrGet('src')})`;
