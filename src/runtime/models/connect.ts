@@ -109,7 +109,7 @@ async function streamOnce(
   }
 }
 
-/** What the server did not count is estimated, so that budgets hold with any server and after a broken stream. */
+/** A count that is missing or zero is estimated, so that budgets hold with any server and after a broken stream. */
 function usageOf(
   choice: ModelChoice,
   call: Call,
@@ -120,9 +120,8 @@ function usageOf(
   const estimate = (length: number): number => Math.ceil(length / CHARS_PER_TOKEN);
   const { completion_tokens: output = 0 } = told;
   const tokens = {
-    prompt_tokens: told.prompt_tokens ?? estimate(JSON.stringify(call.request).length),
-    completion_tokens:
-      complete && told.completion_tokens !== undefined ? output : Math.max(output, estimate(written)),
+    prompt_tokens: told.prompt_tokens || estimate(JSON.stringify(call.request).length),
+    completion_tokens: complete && output ? output : Math.max(output, estimate(written)),
     cached_tokens: told.cached_tokens ?? 0,
     cache_write_tokens: told.cache_write_tokens ?? 0,
   };

@@ -88,6 +88,12 @@ export function fromServer(choice: ModelChoice, { status, body, header }: Server
       'denied access',
       `Check that ${labels.key} may use this model, or choose another. ${SELECT_MODEL}`,
     );
+  if (code === 407)
+    return failure(
+      'unreachable',
+      'The proxy asks for a user name and password (407).',
+      'Put them in HTTPS_PROXY, as in http://name:password@host:port.',
+    );
   if (code === 429)
     return fail(
       'rate_limit',

@@ -85,11 +85,11 @@ export function ollama(choice: ModelChoice): Provider {
         progress.args(JSON.stringify(call));
       }
       if (!chunk.done) continue;
-      const { prompt_eval_count: prompt_tokens, eval_count: completion_tokens = 0 } = chunk;
-      if (prompt_tokens) progress.usage({ prompt_tokens, completion_tokens });
+      const { prompt_eval_count: prompt_tokens = 0, eval_count: completion_tokens = 0 } = chunk;
+      progress.usage({ prompt_tokens, completion_tokens });
       const parts: RawReply['content'] = [{ type: 'text', text }, ...calls];
       if (thought) parts.unshift({ type: 'thinking', text: thought, provider: 'ollama', raw: null });
-      const full = (prompt_tokens ?? 0) + completion_tokens >= body.options.num_ctx - 1;
+      const full = prompt_tokens + completion_tokens >= body.options.num_ctx - 1;
       return { content: parts, stop: chunk.done_reason !== 'length' ? 'end' : full ? 'context' : 'length' };
     }
     throw cutOff(choice);

@@ -218,8 +218,8 @@ function usageOf({
   cost,
 }: ChatUsage): Partial<Usage> {
   return {
-    // No prompt is empty, so a zero means that the server doesn't count.
-    ...(prompt_tokens && { prompt_tokens, completion_tokens }),
+    prompt_tokens,
+    completion_tokens,
     cached_tokens: cache?.cached_tokens,
     cache_write_tokens: cache?.cache_write_tokens,
     cost_usd: typeof cost === 'number' ? cost : undefined,

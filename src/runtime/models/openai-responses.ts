@@ -108,9 +108,7 @@ async function readReply(
     const { type, delta = '', response } = event;
     if (response?.usage) {
       const { input_tokens, output_tokens, input_tokens_details: cache } = response.usage;
-      // No prompt is empty, so a zero means that the server doesn't count.
-      if (input_tokens)
-        progress.usage({ prompt_tokens: input_tokens, completion_tokens: output_tokens, ...cache });
+      progress.usage({ prompt_tokens: input_tokens, completion_tokens: output_tokens, ...cache });
     }
     switch (type) {
       case 'response.output_text.delta':
