@@ -1,0 +1,8 @@
+import path from 'node:path';
+import { describeInHost } from '../../support/host.ts';
+import { scratch } from '../../support/scratch.ts';
+
+describeInHost('the review, in the extension host', path.join(import.meta.dirname, 'review.host.ts'), () => ({
+  folder: scratch({ 'README.md': '# A project\n' }),
+  settings: { 'files.autoSave': 'off' },
+}));
