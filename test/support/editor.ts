@@ -144,9 +144,12 @@ async function runCommand(page, title) {
     try {
       await page.keyboard.press('F1');
       await input.fill(`>${title}`, { timeout: 3000 });
-      return await row.click({ timeout: 3000 });
+      await row.waitFor({ timeout: 3000 });
+      break;
     } catch (cause) {
       if (attempt === 20) throw new Error(`The palette does not offer "${title}".`, { cause });
     }
   }
+  // Outside the loop, since a click that is slow to return may already have run the command.
+  await row.click();
 }
