@@ -6,6 +6,13 @@ import type { Handlers } from '../runtime/protocol/rpc.ts';
 const CONNECT =
   'Sign in to an extension that offers models, such as GitHub Copilot, then run "plnt: select model".';
 
+/** Newer than the oldest editor that plnt runs in, and so absent from its types. */
+const DataPart = (
+  vscode as {
+    LanguageModelDataPart?: { image: (data: Uint8Array, mime: string) => vscode.LanguageModelTextPart };
+  }
+).LanguageModelDataPart;
+
 /** Lets the runtime use the models that other extensions offer, with no key of its own. */
 export const languageModelHandlers: Handlers<LanguageModelApi> = {
   async language_models() {
@@ -25,6 +32,12 @@ export const languageModelHandlers: Handlers<LanguageModelApi> = {
         `The editor offers no language model${id === 'default' ? 's' : ` "${id}"`}.`,
         CONNECT,
       );
+    if (messages.some(({ images }) => images.length) && !seesImages(model))
+      throw new PlntError(
+        'invalid',
+        `${model.name} cannot see images in this editor.`,
+        'Run "plnt: select model" to choose one that can, or start a new session without the image.',
+      );
     signal.throwIfAborted();
     const source = new vscode.CancellationTokenSource();
     signal.addEventListener('abort', () => source.cancel());
@@ -39,6 +52,7 @@ export const languageModelHandlers: Handlers<LanguageModelApi> = {
     try {
       const { stream } = await model.sendRequest(messages.map(chatMessage), options, source.token);
       for await (const part of stream) {
+        if (signal.aborted) break;
         if (part instanceof vscode.LanguageModelTextPart) onItem({ text: part.value });
         if (part instanceof vscode.LanguageModelToolCallPart)
           onItem({ id: part.callId, name: part.name, args: part.input });
@@ -57,7 +71,18 @@ function idOf({ vendor, id }: vscode.LanguageModelChat): string {
   return `${vendor}/${id}`;
 }
 
-function chatMessage({ role, text, calls, results }: RelayedMessage): vscode.LanguageModelChatMessage {
+function seesImages(model: vscode.LanguageModelChat): boolean {
+  const { capabilities } = model as { capabilities?: { supportsImageToText?: boolean } };
+  return Boolean(DataPart && capabilities?.supportsImageToText);
+}
+
+function chatMessage({
+  role,
+  text,
+  images,
+  calls,
+  results,
+}: RelayedMessage): vscode.LanguageModelChatMessage {
   const said = text ? [new vscode.LanguageModelTextPart(text)] : [];
   if (role === 'assistant') {
     const called = calls.map(
@@ -68,7 +93,10 @@ function chatMessage({ role, text, calls, results }: RelayedMessage): vscode.Lan
   const answered = results.map(
     ({ id, text }) => new vscode.LanguageModelToolResultPart(id, [new vscode.LanguageModelTextPart(text)]),
   );
-  return vscode.LanguageModelChatMessage.User([...answered, ...said]);
+  const shown = images.flatMap(
+    ({ base64, media_type }) => DataPart?.image(Buffer.from(base64, 'base64'), media_type) ?? [],
+  );
+  return vscode.LanguageModelChatMessage.User([...answered, ...shown, ...said]);
 }
 
 function explained(error: vscode.LanguageModelError): Error {

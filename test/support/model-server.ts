@@ -147,7 +147,15 @@ function describe({ system, turns, tools, structured }) {
   let purpose = structured || system.includes('<planner>') ? 'decide' : 'synthesize';
   if (agent !== undefined) purpose = 'act';
   if (said.at(-1)?.includes('<summary_request>')) purpose = 'compact';
-  return { system, text: said.join('\n'), tools: tools.map(({ name }) => name), purpose, agent, results };
+  return {
+    system,
+    text: said.join('\n'),
+    tools: tools.map(({ name }) => name),
+    purpose,
+    agent,
+    results,
+    images: turns.reduce((sum, { images }) => sum + images, 0),
+  };
 }
 
 function inTurn(script) {

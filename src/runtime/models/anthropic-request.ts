@@ -62,6 +62,8 @@ export function anthropicMessage(
     switch (part.type) {
       case 'text':
         return part.text.trim() ? { type: 'text', text: part.text.toWellFormed() } : [];
+      case 'image':
+        return { type: 'image', source: { type: 'base64', media_type: part.media_type, data: part.base64 } };
       case 'thinking':
         return part.provider === 'anthropic' && !refused.has(part) ? (part.raw as ContentBlockParam) : [];
       case 'tool_call':

@@ -1,5 +1,5 @@
 import type { ModelChoice } from './choose.ts';
-import { Failure, failure, SELECT_MODEL } from './failures.ts';
+import { Failure, failure, SELECT_MODEL, WITHOUT_IMAGES } from './failures.ts';
 import type { CallHooks, Model, ModelReply, ModelRequest, Models, Usage } from './model.ts';
 import { costOf } from './prices.ts';
 import {
@@ -10,7 +10,7 @@ import {
   type Surroundings,
   type Traits,
 } from './provider.ts';
-import { settleReply } from './reply.ts';
+import { imagesOf, settleReply } from './reply.ts';
 import { attemptOnce, withRetries } from './retry.ts';
 import { gateText } from './text-calls.ts';
 import { withToolsAsText } from './text-tools.ts';
@@ -80,6 +80,9 @@ async function streamOnce(
   call: Call,
   hooks: CallHooks,
 ): Promise<ModelReply> {
+  // Some servers would drop the image without a word.
+  if (call.traits.textOnly && call.request.messages.flatMap(imagesOf).length)
+    throw failure('bad_request', `${call.name} cannot see images.`, WITHOUT_IMAGES);
   const gate = gateText(call.request.tools.length > 0, hooks.onText, hooks.onThinking);
   let told: Partial<Usage> | undefined;
   let written = 0;
@@ -120,7 +123,7 @@ function usageOf(
   const estimate = (length: number): number => Math.ceil(length / CHARS_PER_TOKEN);
   const { completion_tokens: output = 0 } = told;
   const tokens = {
-    prompt_tokens: told.prompt_tokens || estimate(JSON.stringify(call.request).length),
+    prompt_tokens: told.prompt_tokens || estimate(JSON.stringify(call.request, withoutBlobs).length),
     completion_tokens: complete && output ? output : Math.max(output, estimate(written)),
     cached_tokens: told.cached_tokens ?? 0,
     cache_write_tokens: told.cache_write_tokens ?? 0,
@@ -129,4 +132,8 @@ function usageOf(
     ...tokens,
     cost_usd: costOf(choice, call.name, tokens) ?? told.cost_usd ?? (call.traits.local ? 0 : null),
   };
+}
+
+function withoutBlobs(key: string, value: unknown): unknown {
+  return key === 'base64' || key === 'raw' ? undefined : value;
 }

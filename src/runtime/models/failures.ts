@@ -47,6 +47,8 @@ const OVERFLOW =
   /prompt is too long|context[ _](length|size|window)|too many (input )?tokens|exceeds? (the )?(token |context )?limit of \d|maximum (prompt|input) length|token limit/i;
 const WINDOW =
   /> (\d+) maximum|(?:context (?:length|size)|maximum prompt length)(?: is| of| of only)? \(?(\d+)/i;
+const NO_IMAGES =
+  /image.{0,40}(not|only) supported|support (for )?(image|vision)|not a multi-?modal|image_url|image input/i;
 const SPENT = /spend_limit|insufficient_quota|billing_error|credit balance|usage limits/i;
 
 export function fromServer(choice: ModelChoice, { status, body, header }: ServerError): Failure {
@@ -108,6 +110,7 @@ export function fromServer(choice: ModelChoice, { status, body, header }: Server
   }
   if (/does not support tools|enable-auto-tool-choice|--jinja|support tool use/i.test(said))
     return fail('bad_request', 'cannot call tools with this model', TOOL_SET_UP);
+  if (NO_IMAGES.test(said)) return fail('bad_request', 'cannot take this image', WITHOUT_IMAGES);
   if (code === 404) {
     const pull = choice.provider === 'ollama' ? ' "ollama pull NAME" fetches a model.' : '';
     const hint = `Check ${labels.model} and ${labels.url}: "plnt models list" shows what is offered.${pull} ${SELECT_MODEL}`;
@@ -132,6 +135,8 @@ export function fromServer(choice: ModelChoice, { status, body, header }: Server
     `Run "plnt models doctor" to see what this model lacks, or choose another. ${SELECT_MODEL}`,
   );
 }
+
+export const WITHOUT_IMAGES = `Choose a model that can see images, or start a new session without the image. ${SELECT_MODEL}`;
 
 export const TOOL_SET_UP =
   'Use a model trained for tool calls, and turn on the server\'s parser for them: "--jinja" for llama.cpp, "--enable-auto-tool-choice --tool-call-parser NAME" for vLLM.';

@@ -8,6 +8,12 @@ export interface TextPart {
   text: string;
 }
 
+export interface ImagePart {
+  type: 'image';
+  media_type: 'image/png' | 'image/jpeg' | 'image/gif' | 'image/webp';
+  base64: string;
+}
+
 export interface ToolCallPart {
   type: 'tool_call';
   /** Unique in the conversation. */
@@ -39,7 +45,8 @@ export type ReplyPart = TextPart | ToolCallPart | ThinkingPart;
 
 /** Plain JSON. In a user message, tool results come first. */
 export type Message =
-  { role: 'user'; content: (ToolResultPart | TextPart)[] } | { role: 'assistant'; content: ReplyPart[] };
+  | { role: 'user'; content: (ToolResultPart | TextPart | ImagePart)[] }
+  | { role: 'assistant'; content: ReplyPart[] };
 
 export interface ToolDefinition {
   name: string;

@@ -6,7 +6,7 @@ import { systemWithSchema } from './json.ts';
 import type { Message } from './model.ts';
 import { functionTool } from './openai-chat.ts';
 import type { Attempt, Call, Progress, Provider, RawCall, RawReply, Traits } from './provider.ts';
-import { alternating, callsOf, NOTHING, resultsOf, resultText, textOf } from './reply.ts';
+import { alternating, callsOf, imagesOf, NOTHING, resultsOf, resultText, textOf } from './reply.ts';
 
 interface Chunk {
   message?: {
@@ -53,6 +53,7 @@ export function ollama(choice: ModelChoice): Provider {
       window: Math.min(wanted, trained ?? wanted),
       local,
       toolsAsText: shown.capabilities?.includes('tools') === false,
+      textOnly: shown.capabilities?.includes('vision') === false,
     };
   }
 
@@ -106,6 +107,8 @@ function ollamaMessages(message: Message): object[] {
       tool_call_id: result.call_id,
       content: resultText(result),
     }));
+    const images = imagesOf(message).map(({ base64 }) => base64);
+    if (images.length) return [...results, { role: 'user', content: text, images }];
     return text || !results.length ? [...results, { role: 'user', content: text || NOTHING }] : results;
   }
   const thought = message.content.find((part) => part.type === 'thinking');

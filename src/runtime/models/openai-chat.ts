@@ -5,7 +5,7 @@ import { parseJson, systemWithSchema } from './json.ts';
 import type { Message, ToolDefinition, Usage } from './model.ts';
 import { isOpenAi, namedSchema, openaiCatalog, sparing } from './openai-common.ts';
 import type { Call, Progress, Provider, RawCall, RawReply } from './provider.ts';
-import { alternating, callsOf, NOTHING, resultsOf, resultText, textOf } from './reply.ts';
+import { alternating, callsOf, dataUrl, imagesOf, NOTHING, resultsOf, resultText, textOf } from './reply.ts';
 
 interface CallDelta {
   index?: number;
@@ -100,6 +100,12 @@ function chatMessages(message: Message): object[] {
       tool_call_id: result.call_id,
       content: resultText(result),
     }));
+    const images = imagesOf(message).map((image) => ({
+      type: 'image_url',
+      image_url: { url: dataUrl(image) },
+    }));
+    if (images.length)
+      return [...results, { role: 'user', content: [...images, ...(text ? [{ type: 'text', text }] : [])] }];
     return text || !results.length ? [...results, { role: 'user', content: text || NOTHING }] : results;
   }
   const thought = message.content.find((part) => part.type === 'thinking');

@@ -21,6 +21,7 @@ interface Listed {
 interface LlamaProps {
   default_generation_settings?: { n_ctx?: number };
   chat_template_caps?: { supports_tools?: boolean };
+  modalities?: { vision?: boolean };
 }
 
 /** The owner that LM Studio gives its models. */
@@ -59,6 +60,7 @@ export function openaiCatalog(choice: ModelChoice): Pick<Provider, 'list' | 'tra
       // A loopback address alone proves nothing: it may be a gateway to a paid service.
       local: isLoopback(choice.url) && ['llamacpp', 'vllm', LM_STUDIO].includes(owner),
       toolsAsText: llama?.chat_template_caps?.supports_tools === false,
+      textOnly: llama?.modalities?.vision === false,
     };
   }
   return { list, traits };

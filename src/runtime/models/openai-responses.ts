@@ -5,7 +5,7 @@ import { systemWithSchema } from './json.ts';
 import type { Message } from './model.ts';
 import { namedSchema, openaiCatalog, sparing } from './openai-common.ts';
 import type { Call, Progress, Provider, RawReply } from './provider.ts';
-import { NOTHING, resultText } from './reply.ts';
+import { dataUrl, NOTHING, resultText } from './reply.ts';
 import { mending } from './retry.ts';
 
 type Item =
@@ -82,6 +82,12 @@ function itemsOf({ role, content }: Message, refused: WeakSet<object>): unknown[
     switch (part.type) {
       case 'text':
         return part.text.trim() ? said(part.text) : [];
+      case 'image':
+        return {
+          type: 'message',
+          role,
+          content: [{ type: 'input_image', image_url: dataUrl(part), detail: 'auto' }],
+        };
       case 'thinking':
         return part.provider === PROVIDER && part.raw && !refused.has(part) ? part.raw : [];
       case 'tool_call':

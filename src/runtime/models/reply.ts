@@ -1,6 +1,14 @@
 import { clip } from '../protocol/format.ts';
 import { isObject, parseJson } from './json.ts';
-import type { Message, ModelReply, ModelRequest, ReplyPart, ToolCallPart, ToolResultPart } from './model.ts';
+import type {
+  ImagePart,
+  Message,
+  ModelReply,
+  ModelRequest,
+  ReplyPart,
+  ToolCallPart,
+  ToolResultPart,
+} from './model.ts';
 import type { RawCall, RawReply } from './provider.ts';
 import { splitCalls, withoutThinking } from './text-calls.ts';
 
@@ -50,6 +58,14 @@ export function textOf({ content }: { content: readonly Message['content'][numbe
 
 export function callsOf({ content }: Message): ToolCallPart[] {
   return content.filter((part) => part.type === 'tool_call');
+}
+
+export function imagesOf({ content }: Message): ImagePart[] {
+  return content.filter((part) => part.type === 'image');
+}
+
+export function dataUrl({ media_type, base64 }: ImagePart): string {
+  return `data:${media_type};base64,${base64}`;
 }
 
 export function resultsOf({ content }: Message): ToolResultPart[] {

@@ -1,5 +1,5 @@
 import { systemWithSchema } from './json.ts';
-import type { Message, ModelRequest, TextPart } from './model.ts';
+import type { Message, ModelRequest } from './model.ts';
 import { resultText } from './reply.ts';
 
 /**
@@ -19,13 +19,16 @@ To call one, write exactly this and then stop. Its result comes in the next mess
 <tool_call>{"name": "TOOL_NAME", "arguments": {"NAME": "VALUE"}}</tool_call>
 
 A reply with no <tool_call> is your final answer.`;
-  const messages = request.messages.map(({ role, content }) => ({ role, content: content.flatMap(asText) }));
+  const messages = request.messages.map(
+    ({ role, content }) => ({ role, content: content.flatMap(asText) }) as Message,
+  );
   return { system, messages, tools: [], effort: request.effort };
 }
 
-function asText(part: Message['content'][number]): TextPart[] {
+function asText(part: Message['content'][number]): Message['content'][number][] {
   switch (part.type) {
     case 'text':
+    case 'image':
       return [part];
     case 'thinking':
       return [];

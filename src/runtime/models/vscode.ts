@@ -6,7 +6,7 @@ import { failure, fromServer, SELECT_MODEL } from './failures.ts';
 import { systemWithSchema } from './json.ts';
 import type { Message } from './model.ts';
 import type { Call, Progress, Provider, RawCall, RawReply } from './provider.ts';
-import { callsOf, NOTHING, resultsOf, resultText, textOf } from './reply.ts';
+import { callsOf, imagesOf, NOTHING, resultsOf, resultText, textOf } from './reply.ts';
 
 /** The editor's own language models, relayed by the extension. They report no usage and no stop reason. */
 export function vscode(choice: ModelChoice, editor: Client<EditorApi> | undefined): Provider {
@@ -22,7 +22,13 @@ export function vscode(choice: ModelChoice, editor: Client<EditorApi> | undefine
     const calls: RawCall[] = [];
     let text = '';
     // There is no system role.
-    const system: RelayedMessage = { role: 'user', text: systemWithSchema(request), calls: [], results: [] };
+    const system: RelayedMessage = {
+      role: 'user',
+      text: systemWithSchema(request),
+      images: [],
+      calls: [],
+      results: [],
+    };
     const input = { model: name, tools: request.tools, messages: [system, ...request.messages.map(relayed)] };
     await editor('language_model_reply', input, {
       signal: progress.signal,
@@ -58,6 +64,7 @@ function relayed(message: Message): RelayedMessage {
   return {
     role: message.role,
     text: textOf(message) || (calls.length + results.length ? '' : NOTHING),
+    images: imagesOf(message),
     calls,
     results,
   };
@@ -66,6 +73,7 @@ function relayed(message: Message): RelayedMessage {
 function fromEditor(choice: ModelChoice, { code, message, hint = SELECT_MODEL }: PlntError): Error {
   if (code === 'forbidden') return failure('auth', message, hint);
   if (code === 'not_found') return failure('not_found', message, hint);
+  if (code === 'invalid') return failure('bad_request', message, hint);
   if (code === 'limit') return failure('spend_limit', message, hint);
   // Any other error is the model's extension's own, and only its text tells what kind it is.
   return Object.assign(

@@ -19,6 +19,7 @@ export interface RelayedCall {
 export interface RelayedMessage {
   role: 'user' | 'assistant';
   text: string;
+  images: { media_type: string; base64: string }[];
   calls: RelayedCall[];
   results: { id: string; text: string }[];
 }

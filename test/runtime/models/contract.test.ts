@@ -1,7 +1,17 @@
 import assert from 'node:assert/strict';
 import { call, gate } from '../../support/model-server.ts';
 import { until } from '../../support/scratch.ts';
-import { answered, AT_ONCE, callsIn, closeServers, connected, failsWith, user, WIRES } from './support.ts';
+import {
+  answered,
+  AT_ONCE,
+  callsIn,
+  closeServers,
+  connected,
+  failsWith,
+  PICTURE,
+  user,
+  WIRES,
+} from './support.ts';
 
 for (const wire of WIRES)
   describe(`the provider contract: ${wire}`, () => {
@@ -71,6 +81,16 @@ for (const wire of WIRES)
       ];
       await generate({ messages });
       assert.doesNotMatch(JSON.stringify(server.requests[0].body), /private|\\ud83c/);
+    });
+
+    it('sends an image, and says so when the model cannot take it', async () => {
+      const { generate, server } = await start([
+        'A fern.',
+        { status: 500, error: 'image input is not supported' },
+      ]);
+      await generate({ messages: [PICTURE] });
+      assert.deepEqual([server.requests[0].images, server.requests[0].text], [1, 'What is this?']);
+      await failsWith(generate({ messages: [PICTURE] }), 'bad_request', /can see images/);
     });
 
     it('asks for output that fits a schema', async () => {

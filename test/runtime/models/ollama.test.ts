@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { closeServers, connected, failsWith } from './support.ts';
+import { closeServers, connected, failsWith, PICTURE } from './support.ts';
 
 describe('the Ollama provider', () => {
   afterEach(closeServers);
@@ -45,6 +45,11 @@ describe('the Ollama provider', () => {
     const { generate, server } = await start(['Hi.'], { paths: shown({ capabilities: ['completion'] }) });
     await generate();
     assert.deepEqual([server.requests[0].tools, server.requests[0].system.includes('<tools>')], [[], true]);
+  });
+
+  it('sends no image to a model that would drop it', async () => {
+    const { generate } = await start([], { paths: shown({ capabilities: ['completion', 'tools'] }) });
+    await failsWith(generate({ messages: [PICTURE] }), 'bad_request', /cannot see images/);
   });
 
   it('says how to fetch a missing model', async () => {

@@ -18,6 +18,13 @@ export const READ = {
 };
 
 export const user = (text) => ({ role: 'user', content: [{ type: 'text', text }] });
+export const PICTURE = {
+  role: 'user',
+  content: [
+    { type: 'image', media_type: 'image/png', base64: 'iVBORw0KGgo=' },
+    { type: 'text', text: 'What is this?' },
+  ],
+};
 export const choose = (env, own = null, secrets = {}) =>
   chooseModel({ env, own, secret: (name) => secrets[name] });
 

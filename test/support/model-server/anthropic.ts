@@ -110,6 +110,9 @@ export const anthropic = {
     turns: body.messages.map(({ role, content }) => ({
       role,
       text: textOf(content),
+      images: blocksOf(content).filter(
+        ({ type, source }) => type === 'image' && source.media_type && source.data,
+      ).length,
       paused: paused.has(textOf(content)),
       calls: blocksOf(content)
         .filter(({ type }) => type === 'tool_use')

@@ -22,20 +22,21 @@ export const ollama = {
     if (path === '/api/tags') return { models: [{ name: 'scripted:latest' }, { name: 'scripted:large' }] };
     if (path !== '/api/show' || !MODELS.includes(body.model)) return undefined;
     const model_info = { 'general.architecture': 'llama', 'llama.context_length': 131_072 };
-    return { capabilities: ['completion', 'tools'], model_info };
+    return { capabilities: ['completion', 'tools', 'vision'], model_info };
   },
 
   parse: ({ messages, tools = [], format }) => ({
     system: messages[0].role === 'system' ? messages[0].content : '',
     tools: tools.map((tool) => tool.function),
     structured: Boolean(format),
-    turns: messages.flatMap(({ role, content, tool_calls = [], tool_call_id: id }) => {
+    turns: messages.flatMap(({ role, content, images = [], tool_calls = [], tool_call_id: id }) => {
       if (role === 'system') return [];
       if (role === 'tool')
         return { role: 'user', results: [{ id, ok: !content.startsWith('Error: '), output: content }] };
       return {
         role,
         text: content,
+        images: images.length,
         calls: tool_calls.map(({ id, function: f }) => ({ id, name: f.name, args: f.arguments })),
       };
     }),

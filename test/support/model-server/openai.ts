@@ -3,6 +3,12 @@ import { badToolName, digest, pieces, sse, subschemas, unknownKey } from './wire
 const MODELS = ['scripted', 'scripted-large'];
 const data = (value) => sse(value, null);
 
+const partsOf = (content) => ({
+  text: content.flatMap((part) => part.text ?? []).join('\n'),
+  images: content.filter(({ image_url: image }) => /^data:image\/\w+;base64,./.test(image?.url ?? image))
+    .length,
+});
+
 function checkSchema(format) {
   if (!format?.strict) return undefined;
   for (const { type, properties = {}, required = [], additionalProperties } of subschemas(format.schema)) {
@@ -54,7 +60,7 @@ export const chat = {
         name: f.name,
         args: JSON.parse(f.arguments),
       }));
-      return { role, text: content ?? '', calls };
+      return { role, calls, ...(Array.isArray(content) ? partsOf(content) : { text: content ?? '' }) };
     }),
   }),
 
@@ -121,7 +127,7 @@ export const responses = {
         if (type === 'function_call') return { role, calls: [{ id, name, args: JSON.parse(args) }] };
         if (type === 'function_call_output')
           return { role: 'user', results: [{ id, ok: !output.startsWith('Error: '), output }] };
-        return { role, text: content.map((part) => part.text).join('\n') };
+        return { role, ...partsOf(content) };
       },
     ),
   }),
@@ -134,7 +140,10 @@ export const responses = {
     if (extra) return `Unknown parameter: '${extra}'.`;
     for (const [index, item] of body.input.entries()) {
       const wanted = item.role === 'assistant' ? 'output_text' : 'input_text';
-      if (item.type === 'message' && item.content.some(({ type }) => type !== wanted))
+      if (
+        item.type === 'message' &&
+        item.content.some(({ type }) => type !== wanted && type !== 'input_image')
+      )
         return `input[${index}]: expected '${wanted}'.`;
       if (item.type !== 'reasoning') continue;
       if (item.encrypted_content !== digest(item.summary))

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 
 // Each wire protocol parses a request into {system, tools, structured, turns}, where a turn is
-// {role, text, calls: [{id, name, args}], results: [{id, ok, output}]}.
+// {role, text, images (a count), calls: [{id, name, args}], results: [{id, ok, output}]}.
 
 export const sse = (data, event = data.type) =>
   `${event ? `event: ${event}\n` : ''}data: ${JSON.stringify(data)}\n\n`;
@@ -27,13 +27,14 @@ export function tokensIn({ system, tools, turns }) {
 /** Messages of one role in a row count as one turn. */
 export function joinTurns(turns) {
   const joined = [];
-  for (const { role, text = '', calls = [], results = [], paused } of turns) {
-    if (joined.at(-1)?.role !== role) joined.push({ role, text: '', calls: [], results: [] });
+  for (const { role, text = '', calls = [], results = [], images = 0, paused } of turns) {
+    if (joined.at(-1)?.role !== role) joined.push({ role, text: '', calls: [], results: [], images: 0 });
     const turn = joined.at(-1);
     turn.lateResult ||= Boolean(turn.text && results.length && turn.results.length === 0);
     turn.text = [turn.text, text].filter(Boolean).join('\n');
     turn.calls.push(...calls);
     turn.results.push(...results);
+    turn.images += images;
     turn.paused = paused;
   }
   return joined;
