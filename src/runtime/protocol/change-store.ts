@@ -5,6 +5,14 @@ export interface StoredDecision {
   action: DecisionAction;
 }
 
+/** A file's data as it was before `agent` made a run's first edit to it. */
+export interface Checkpoint {
+  run: string;
+  agent: string;
+  path: string;
+  data: string;
+}
+
 /** One session's changes, shared between processes. What `data` holds is the workspace layer's business. */
 export interface ChangeStore {
   /** Runs `work` with every other writer shut out. Calls may nest. */
@@ -20,6 +28,12 @@ export interface ChangeStore {
   notices: (after: number) => { seq: number; path: string }[];
   /** Drops the notices, and the files that are no longer pending. */
   forgetSettled: () => void;
+
+  /** Does nothing if that run has one for the path. */
+  addCheckpoint: (checkpoint: Checkpoint) => void;
+  /** Oldest first. */
+  checkpoints: (runs: readonly string[]) => Checkpoint[];
+  forgetCheckpoints: (path: string) => void;
 
   addDecision: (action: DecisionAction, data: string) => void;
   lastDecision: (includeRejects: boolean) => StoredDecision | undefined;

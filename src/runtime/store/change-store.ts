@@ -10,6 +10,10 @@ export const CHANGE_TABLES = `
   );
   CREATE TABLE change_notices (seq INTEGER PRIMARY KEY AUTOINCREMENT, ${SESSION}, path TEXT NOT NULL);
   CREATE INDEX change_notices_by_session ON change_notices (session_id, seq);
+  CREATE TABLE change_checkpoints (
+    ${SESSION}, path TEXT NOT NULL, run TEXT NOT NULL, agent TEXT NOT NULL, data TEXT NOT NULL,
+    PRIMARY KEY (session_id, path, run)
+  );
   CREATE TABLE change_decisions (
     id INTEGER PRIMARY KEY AUTOINCREMENT, ${SESSION}, action TEXT NOT NULL, data TEXT NOT NULL
   );
@@ -50,6 +54,23 @@ export function openChangeStore(db: Database, sessionId: string): ChangeStore {
       run('DELETE FROM change_notices WHERE session_id = ?');
       run('DELETE FROM change_files WHERE session_id = ? AND NOT pending');
     },
+
+    addCheckpoint: (each) =>
+      run(
+        'INSERT OR IGNORE INTO change_checkpoints VALUES (?, ?, ?, ?, ?)',
+        each.path,
+        each.run,
+        each.agent,
+        each.data,
+      ),
+    checkpoints: (runs) =>
+      all(
+        `SELECT path, run, agent, data FROM change_checkpoints
+         WHERE session_id = ? AND run IN (SELECT value FROM json_each(?)) ORDER BY rowid`,
+        JSON.stringify(runs),
+      ),
+    forgetCheckpoints: (path) =>
+      run('DELETE FROM change_checkpoints WHERE session_id = ? AND path = ?', path),
 
     addDecision(action, text) {
       run('INSERT INTO change_decisions (session_id, action, data) VALUES (?, ?, ?)', action, text);

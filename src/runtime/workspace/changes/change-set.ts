@@ -6,6 +6,7 @@ import { diffLines } from './diff.ts';
 import { isInGit, loadPending, pathsOf, saveWeave } from './pending.ts';
 import { rebase } from './rebase.ts';
 import {
+  type Author,
   compose,
   contentOf,
   inBase,
@@ -44,7 +45,8 @@ export interface ChangeSet {
   refresh: (folder: Folder) => string[];
 }
 
-export function openChangeSet(store: ChangeStore): ChangeSet {
+/** Edits are marked with `run`, so that a rewind can take them out. */
+export function openChangeSet(store: ChangeStore, run?: string): ChangeSet {
   let seen = 0;
   return {
     record(path, before, after, agent) {
@@ -58,7 +60,9 @@ export function openChangeSet(store: ChangeStore): ChangeSet {
       }
       store.transaction(() => {
         const [data, from, to] = [store.file(path), versionOf(before), versionOf(after)];
-        const weave = data ? extend(unpack(data), from, to, agent) : weaveOf(from, to, agent);
+        const by = { agent, run };
+        const weave = data ? extend(unpack(data), from, to, by) : weaveOf(from, to, by);
+        if (data && run !== undefined) store.addCheckpoint({ run, agent, path, data });
         saveWeave(store, path, weave);
         if (data && !sameVersion(proposalOf(weave, inCopy), to)) store.addNotice(path);
       });
@@ -74,10 +78,15 @@ export function openChangeSet(store: ChangeStore): ChangeSet {
     refresh: (folder) =>
       store.transaction(() => {
         const clashed: string[] = [];
-        for (const { path, conflict, stored, weave } of loadPending(store, folder).flatMap(pathsOf)) {
-          if (conflict) clashed.push(path);
-          const carried = conflict ? { ...stored, parked: true } : { ...weave, parked: false };
-          if (pack(carried) !== store.file(path)) saveWeave(store, path, carried);
+        for (const file of loadPending(store, folder)) {
+          for (const { path, conflict, stored, weave } of pathsOf(file)) {
+            if (conflict) clashed.push(path);
+            const carried = conflict ? { ...stored, parked: true } : { ...weave, parked: false };
+            if (pack(carried) === store.file(path)) continue;
+            saveWeave(store, path, carried);
+            // The user's edit has moved to the new path, and a checkpoint would not have it.
+            if (file.from) store.forgetCheckpoints(path);
+          }
         }
         store.forgetSettled();
         return clashed;
@@ -94,7 +103,7 @@ function copyContents(files: { path: string; data?: string }[]): Map<string, Con
   return contents;
 }
 
-function extend(stored: Weave, before: Version, after: Version, agent: string): Weave {
+function extend(stored: Weave, before: Version, after: Version, by: Author): Weave {
   let weave = stored;
   if (stored.parked) {
     const carried = rebase(stored, before);
@@ -103,8 +112,8 @@ function extend(stored: Weave, before: Version, after: Version, agent: string): 
   const held = proposalOf(weave, inCopy);
   const target = sameVersion(held, before)
     ? after
-    : proposalOf(rebase(weaveOf(before, after, agent), held).weave);
-  return tidy(compose(dropRedone(weave, held, target), weaveOf(held, target, agent), inCopy));
+    : proposalOf(rebase(weaveOf(before, after, by), held).weave);
+  return tidy(compose(dropRedone(weave, held, target), weaveOf(held, target, by), inCopy));
 }
 
 /** An edit at a clashing hunk redoes it on the user's text. The other clashing hunks wait for the user. */

@@ -7,6 +7,7 @@ import { rebase } from './rebase.ts';
 import type { Selected } from './select.ts';
 import { type Pick, split } from './split.ts';
 import {
+  authorOf,
   baseOf,
   compose,
   inCopy,
@@ -52,7 +53,7 @@ function pickOf({ file, hunks }: Selected, agent: string | undefined, stored: bo
   const shown = hunks.flatMap((hunk) => hunk.lines);
   const lines = new Set(stored ? shown.flatMap((line) => file.sources.get(line) ?? [line]) : shown);
   return (author, line) =>
-    (agent === undefined || author === agent) &&
+    (agent === undefined || author.agent === agent) &&
     (scopes.has('file') || (line ? lines.has(line) : scopes.has('form')));
 }
 
@@ -74,13 +75,13 @@ export function divideReject(selected: Selected, part: PendingPath, agent?: stri
 /** Rejecting only the agent that renamed a file takes the others' edits back to the old path. */
 export function divideRename({ file }: Selected, agent?: string): Division[] | null {
   const { from, weave } = file;
-  if (!from || file.conflict || from.weave.forms.at(-1)?.agent !== agent || weave.forms[0]?.agent !== agent) {
-    return null;
-  }
-  const others = rebase(split(weave, (author) => author === agent)[1], baseOf(from.weave));
-  if (others.conflict || agent === undefined) return null;
+  if (!from || file.conflict) return null;
+  const by = authorOf(from.weave);
+  if (by.agent !== agent || weave.forms[0]?.by.agent !== agent) return null;
+  const others = rebase(split(weave, (author) => author.agent === agent)[1], baseOf(from.weave));
+  if (others.conflict) return null;
   return [
-    { part: from, left: others.weave, taken: weaveOf(proposalOf(others.weave), versionOf(null), agent) },
+    { part: from, left: others.weave, taken: weaveOf(proposalOf(others.weave), versionOf(null), by) },
     { part: file, left: unchanged(versionOf(null)), taken: weave },
   ];
 }
@@ -88,6 +89,7 @@ export function divideRename({ file }: Selected, agent?: string): Division[] | n
 export function takeOut(store: ChangeStore, { part, taken, left }: Division): DecidedPath {
   const data = saveWeave(store, part.path, left);
   store.addNotice(part.path);
+  store.forgetCheckpoints(part.path);
   const was = pack(part.conflict ? part.stored : part.weave);
   return { path: part.path, was, taken: pack(taken), left: isPending(left) ? digest(data) : null };
 }
@@ -129,5 +131,6 @@ export function putBack(store: ChangeStore, { paths }: Decided, action: Decision
     if (!weave) continue;
     saveWeave(store, decided.path, weave);
     store.addNotice(decided.path);
+    store.forgetCheckpoints(decided.path);
   }
 }

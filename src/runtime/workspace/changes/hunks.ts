@@ -6,6 +6,7 @@ import { pathsOf, type PendingFile } from './pending.ts';
 import { rebase } from './rebase.ts';
 import {
   agentsOf,
+  authorOf,
   baseOf,
   type Form,
   inBase,
@@ -38,15 +39,15 @@ export function digest(...parts: unknown[]): string {
 }
 
 export const agentsOfWeave = (weave: Weave): string[] => [
-  ...new Set([...weave.forms.map(({ agent }) => agent), ...agentsOf(weave.lines)]),
+  ...new Set([...weave.forms.map(({ by }) => by.agent), ...agentsOf(weave.lines)]),
 ];
 
 /** From what the user has to what they would get, across a rename too. */
 export function shownWeave({ weave, stored, from, whole, conflict }: PendingFile): Weave {
   if (!from || whole) return weave;
-  const agent = from.stored.forms.at(-1)!.agent;
-  if (!conflict) return weaveOf(baseOf(from.weave), proposalOf(weave), agent);
-  return rebase(weaveOf(baseOf(from.stored), proposalOf(stored), agent), baseOf(from.weave)).weave;
+  const by = authorOf(from.stored);
+  if (!conflict) return weaveOf(baseOf(from.weave), proposalOf(weave), by);
+  return rebase(weaveOf(baseOf(from.stored), proposalOf(stored), by), baseOf(from.weave)).weave;
 }
 
 /** An id covers all that accepting the hunk would write, so it stops matching when an agent edits the hunk. */
@@ -79,7 +80,7 @@ export function hunksOf(file: PendingFile): PendingHunk[] {
     const top = { start: 0, end: 0 };
     hunks.push({
       id: digest(path, lastForm(weave)),
-      agents: [...new Set(weave.forms.map(({ agent }) => agent))],
+      agents: [...new Set(weave.forms.map(({ by }) => by.agent))],
       ...{ added: 0, removed: 0, scope: 'form', lines: [], before: top, after: top, conflict: false },
     });
   }

@@ -7,7 +7,7 @@ import type { Content } from '../content.ts';
 import type { Folder } from '../folder.ts';
 import { rebase, type Rebased } from './rebase.ts';
 import { carryRename, findRenames } from './renames.ts';
-import { isPending, pack, unpack, versionOf, type Weave } from './weave.ts';
+import { isPending, mayCreateOrDelete, pack, unpack, versionOf, type Weave } from './weave.ts';
 
 export interface PendingPath extends Rebased {
   path: string;
@@ -60,7 +60,9 @@ export function loadPending(
   folder: Folder,
   wanted?: (path: string) => boolean,
 ): PendingFile[] {
-  const weaves = new Map(store.pendingFiles().map(({ path, data }) => [path, unpack(data)]));
+  const rows = store.pendingFiles();
+  const needed = rows.filter(({ path, data }) => !wanted || wanted(path) || mayCreateOrDelete(data));
+  const weaves = new Map(needed.map(({ path, data }) => [path, unpack(data)]));
   const renames = findRenames(weaves);
   const renamed = new Set(renames.values());
   const read = caseExact(folder.root, [...weaves.keys()], folder.read);

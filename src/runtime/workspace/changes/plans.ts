@@ -18,8 +18,10 @@ import { excerptOf, hunksOf, shownWeave, sideText } from './hunks.ts';
 import type { Job, Journal } from './journal.ts';
 import { foldersToMake, obstaclesOf, type Write } from './obstacles.ts';
 import { caseExact, pathsOf, type PendingFile, setAgainst } from './pending.ts';
+import { divideRuns } from './rewind.ts';
 import { select, type Selected } from './select.ts';
 import {
+  authorOf,
   baseOf,
   contentOf,
   inverse,
@@ -82,7 +84,7 @@ export function planAccept(store: ChangeStore, folder: Folder, selection: Select
 }
 
 function missingCreator({ weave }: PendingFile, agent?: string): string | undefined {
-  const creator = weave.base ? undefined : weave.forms[0]?.agent;
+  const creator = weave.base ? undefined : weave.forms[0]?.by.agent;
   if (agent === undefined || creator === undefined || creator === agent) return undefined;
   return `${agent} changed a file that ${creator} created. Accept the work of ${creator} first.`;
 }
@@ -133,7 +135,7 @@ export function planResolve(
       const after = part === file ? resolved : versionOf(null);
       return {
         part,
-        taken: weaveOf(versionOf(part.current), after, summary.agents[0]!),
+        taken: weaveOf(versionOf(part.current), after, authorOf(part.stored)),
         left: unchanged(after),
       };
     });
@@ -176,6 +178,20 @@ export function planReject(store: ChangeStore, folder: Folder, selection: Select
   }
   if (agent !== undefined) plan.result.built_on_by = [...sharers].filter((other) => other !== agent);
   if (decision.length) store.addDecision('reject', JSON.stringify(decision));
+  return plan;
+}
+
+export function planRewind(store: ChangeStore, folder: Folder, runs: string[], dryRun: boolean): Plan {
+  const plan = emptyPlan('reject');
+  const divided = divideRuns(store, folder, runs);
+  plan.result.files = divided.map(({ file }) => file);
+  if (dryRun || !divided.length) return plan;
+  const decision = divided.map(({ file, division }): Decided => ({
+    file,
+    paths: [takeOut(store, division)],
+    made: [],
+  }));
+  store.addDecision('reject', JSON.stringify(decision));
   return plan;
 }
 

@@ -2,7 +2,7 @@
 import { endingOf, withEnding } from '../text.ts';
 import { diffLines, type LineEdit } from './diff.ts';
 import {
-  agentsOf,
+  authorOf,
   baseOf,
   type Form,
   inProposal,
@@ -54,11 +54,8 @@ export function rebase(weave: Weave, current: Version): Rebased {
   if (sameVersion(base, current)) return merged(weave.forms, weave.lines);
   if (sameVersion(base, proposal)) return { weave: unchanged(current), sources };
 
-  const forms = weave.forms.map(({ agent, form }) => ({
-    agent,
-    form: mergeForm(base.form, form, current.form),
-  }));
-  const agent = weave.forms.at(-1)?.agent ?? agentsOf(weave.lines)[0]!;
+  const forms = weave.forms.map(({ by, form }) => ({ by, form: mergeForm(base.form, form, current.form) }));
+  const by = authorOf(weave);
   if (sameBody(proposal, current)) return merged(forms.slice(-1), unchanged(current).lines);
   if ([base, proposal, current].every(({ form }) => form?.kind === 'text')) {
     return merged(forms, mergeLines(followEnding(weave, base, current, sources), current.lines, sources));
@@ -67,7 +64,7 @@ export function rebase(weave: Weave, current: Version): Rebased {
   if (current.form && sameBody(base, current)) return merged(forms, weave.lines);
   if (current.form?.kind === 'binary' && proposal.form?.kind === 'binary' && sameBody(base, proposal)) {
     const mode = mergeMode(base.form, proposal.form.mode, current.form);
-    return merged([{ agent, form: { ...current.form, mode } }], []);
+    return merged([{ by, form: { ...current.form, mode } }], []);
   }
   const form = mergeForm(base.form, proposal.form, current.form);
   const conflict = !current.form
@@ -75,7 +72,7 @@ export function rebase(weave: Weave, current: Version): Rebased {
     : !proposal.form
       ? 'You changed the file, and an agent deleted it.'
       : `You and an agent both ${base.form ? 'changed' : 'created'} the file.`;
-  return { weave: weaveOf(current, { ...proposal, form }, agent), conflict, whole: true, sources };
+  return { weave: weaveOf(current, { ...proposal, form }, by), conflict, whole: true, sources };
 }
 
 function sameBody(a: Version, b: Version): boolean {

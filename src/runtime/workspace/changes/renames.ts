@@ -1,5 +1,6 @@
 import { rebase } from './rebase.ts';
 import {
+  authorOf,
   baseOf,
   compose,
   lastForm,
@@ -70,11 +71,11 @@ function bodyOf({ version: { form, lines } }: Candidate): string {
 /** Carries the user's edits of a renamed file to its new path. Null if they clash with the agents' edits. */
 export function carryRename(from: Weave, to: Weave, current: Version): [Weave, Weave] | null {
   if (sameVersion(baseOf(from), current)) return [from, to];
-  const agent = from.forms.at(-1)!.agent;
-  const merged = rebase(weaveOf(baseOf(from), proposalOf(to), agent), current);
+  const by = authorOf(from);
+  const merged = rebase(weaveOf(baseOf(from), proposalOf(to), by), current);
   if (merged.conflict) return null;
   return [
-    weaveOf(current, proposalOf(from), agent),
-    tidy(compose(to, weaveOf(proposalOf(to), proposalOf(merged.weave), agent))),
+    weaveOf(current, proposalOf(from), by),
+    tidy(compose(to, weaveOf(proposalOf(to), proposalOf(merged.weave), by))),
   ];
 }

@@ -8,7 +8,15 @@ import { hunksOf, sidesOf, summaryOf } from './hunks.ts';
 import { carryOut, type Journal, recoverApply } from './journal.ts';
 import { patchOf } from './patch.ts';
 import { isShown, loadPending, pathsOf, type PendingFile } from './pending.ts';
-import { type Plan, planAccept, planReject, planResolve, planUndo, type Resolution } from './plans.ts';
+import {
+  type Plan,
+  planAccept,
+  planReject,
+  planResolve,
+  planRewind,
+  planUndo,
+  type Resolution,
+} from './plans.ts';
 
 /** A session's pending changes against the user's folder. Reading them writes nothing. */
 export interface Review {
@@ -16,7 +24,11 @@ export interface Review {
   sides: (path: string) => Sides;
   patch: () => Buffer;
   apply: (selection: Selection) => Promise<ReviewResult>;
-  reject: (selection: Selection, options?: { dry_run?: boolean }) => Promise<ReviewResult>;
+  /** `runs` must be the session's latest: their pending work goes, and what it replaced is pending again. */
+  reject: (
+    selection: Selection | { runs: string[] },
+    options?: { dry_run?: boolean },
+  ) => Promise<ReviewResult>;
   undo: (options?: { include_rejects?: boolean }) => Promise<ReviewResult>;
   resolveConflict: (resolution: Resolution) => Promise<ReviewResult>;
 }
@@ -80,7 +92,11 @@ export function openReview(store: ChangeStore, folder: Folder, owner: Owner): Re
     patch: () => patchOf(shown()),
     apply: (selection) => decide(() => planAccept(store, folder, selection)),
     reject: (selection, { dry_run = false } = {}) =>
-      decide(() => planReject(store, folder, selection, dry_run)),
+      decide(() =>
+        'runs' in selection
+          ? planRewind(store, folder, selection.runs, dry_run)
+          : planReject(store, folder, selection, dry_run),
+      ),
     undo: ({ include_rejects = false } = {}) => decide(() => planUndo(store, folder, include_rejects)),
     resolveConflict: (resolution) =>
       decide(() => planResolve(store, folder, fileAt(resolution.path), resolution)),

@@ -1,4 +1,6 @@
 import {
+  type Author,
+  authorOf,
   compose,
   inProposal,
   type Line,
@@ -10,23 +12,23 @@ import {
 } from './weave.ts';
 
 /** Whether an agent's mark on a line, or with no line its change of form, is meant. */
-export type Pick = (agent: string, line?: Line) => boolean;
+export type Pick = (author: Author, line?: Line) => boolean;
 
 /**
  * Divides a change into two that follow each other: what `pick` means, and the rest. Accepting takes the
  * first of them and rejecting drops the second.
  */
 export function split(weave: Weave, pick: Pick): [Weave, Weave] {
-  const first: Weave = { base: weave.base, forms: weave.forms.filter(({ agent }) => pick(agent)), lines: [] };
+  const first: Weave = { base: weave.base, forms: weave.forms.filter(({ by }) => pick(by)), lines: [] };
   const last = first.forms.at(-1);
-  const remover = last && last.form?.kind !== 'text' ? { agent: last.agent, id: 'form' } : undefined;
+  const remover = last && last.form?.kind !== 'text' ? { ...last.by, id: 'form' } : undefined;
   const later: Line[] = [];
 
   weave.lines.forEach((line, index) => {
     const { text, by, clash } = line;
-    const inFirst = !by || pick(by.agent, line);
+    const inFirst = !by || pick(by, line);
     let firstCut: Stamp | undefined;
-    if (line.cut && pick(line.cut.agent, line)) firstCut = line.cut;
+    if (line.cut && pick(line.cut, line)) firstCut = line.cut;
     else if (line.cut && inFirst) firstCut = heirOf(weave.lines, index, pick) ?? remover;
     if (inFirst) first.lines.push({ text, by, cut: firstCut, clash: (by ?? firstCut) && clash });
     if (firstCut) return;
@@ -36,16 +38,15 @@ export function split(weave: Weave, pick: Pick): [Weave, Weave] {
 
   const forms = weave.forms.slice(last ? weave.forms.indexOf(last) + 1 : 0);
   // Lines in a file that someone else created need a file to stand in.
-  const author = first.lines.find(inProposal)?.by?.agent;
-  if (!last && author && weave.base?.kind !== 'text')
-    first.forms.push({ agent: author, form: forms[0]!.form });
+  const author = first.lines.find(inProposal)?.by;
+  if (!last && author && weave.base?.kind !== 'text') first.forms.push({ by: author, form: forms[0]!.form });
   return endLines(first, { base: proposalOf(first).form, forms, lines: later });
 }
 
 /** If a line was replaced, and a picked edit replaced the replacement, that edit removes the line as well. */
 function heirOf(lines: Line[], index: number, pick: Pick): Stamp | undefined {
   for (let at = index + 1; lines[at]?.cut && lines[at]!.by?.agent === lines[at - 1]!.cut!.agent; at++) {
-    if (pick(lines[at]!.cut!.agent, lines[at])) return lines[at]!.cut;
+    if (pick(lines[at]!.cut!, lines[at])) return lines[at]!.cut;
   }
   return undefined;
 }
@@ -58,9 +59,9 @@ function endLines(first: Weave, second: Weave): [Weave, Weave] {
     !line.endsWith('\n') && index < between.lines.length - 1;
   if (!between.lines.some(open)) return [first, second];
   const lines = between.lines.map((line, index) => (open(line, index) ? line + ending : line));
-  const stamp = first.lines.findLast((line) => line.by ?? line.cut)!;
-  const fix = weaveOf(between, { ...between, lines }, (stamp.by ?? stamp.cut)!.agent);
-  const owner = second.lines.findLast((line) => line.by ?? line.cut)!;
-  const back = weaveOf({ ...between, lines }, between, (owner.by ?? owner.cut)!.agent);
+
+  const fix = weaveOf(between, { ...between, lines }, authorOf({ ...first, forms: [] }));
+
+  const back = weaveOf({ ...between, lines }, between, authorOf({ ...second, forms: [] }));
   return [tidy(compose(first, fix)), tidy(compose(back, second))];
 }

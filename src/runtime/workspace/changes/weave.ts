@@ -7,9 +7,13 @@ import type { Content } from '../content.ts';
 import { decode, encode, type Encoding } from '../text.ts';
 import { diffLines, splitLines } from './diff.ts';
 
-/** One edit by one agent. The id tells apart hunks that read the same. */
-export interface Stamp {
+export interface Author {
   agent: string;
+  run?: string;
+}
+
+/** One edit. The id tells apart hunks that read the same. */
+export interface Stamp extends Author {
   id: string;
 }
 
@@ -33,7 +37,7 @@ export type Form =
 export interface Weave {
   base: Form;
   /** The agents' changes of form, oldest first. No text form follows one of another kind. */
-  forms: { agent: string; form: Form }[];
+  forms: { by: Author; form: Form }[];
   lines: Line[];
   /** It clashed at the last refresh, so the private copy holds the user's file. */
   parked?: boolean;
@@ -65,6 +69,7 @@ export const proposalOf = (weave: Weave, side = inProposal): Version => ({
   lines: textsOf(weave.lines, side),
 });
 
+const sameAuthor = (a: Author | undefined, b: Author): boolean => a?.agent === b.agent && a.run === b.run;
 export const sameForm = (a: Form, b: Form): boolean => JSON.stringify(a) === JSON.stringify(b);
 export const sameLines = (a: readonly string[], b: readonly string[]): boolean =>
   a.length === b.length && a.every((line, index) => line === b[index]);
@@ -95,12 +100,12 @@ export function unchanged({ form, lines }: Version): Weave {
 }
 
 /** The change from one version to another, as one agent's. */
-export function weaveOf(before: Version, after: Version, agent: string): Weave {
+export function weaveOf(before: Version, after: Version, { agent, run }: Author): Weave {
   const lines: Line[] = [];
   let at = 0;
   for (const { start, end, from, to } of diffLines(before.lines, after.lines)) {
     while (at < start) lines.push({ text: before.lines[at++]! });
-    const stamp = { agent, id: Math.random().toString(36).slice(2) };
+    const stamp = { agent, run, id: Math.random().toString(36).slice(2) };
     let added = from;
     for (; at < end; at++) {
       lines.push({ text: before.lines[at]!, cut: stamp });
@@ -109,7 +114,7 @@ export function weaveOf(before: Version, after: Version, agent: string): Weave {
     while (added < to) lines.push({ text: after.lines[added++]!, by: stamp });
   }
   while (at < before.lines.length) lines.push({ text: before.lines[at++]! });
-  const forms = sameForm(before.form, after.form) ? [] : [{ agent, form: after.form }];
+  const forms = sameForm(before.form, after.form) ? [] : [{ by: { agent, run }, form: after.form }];
   return { base: before.form, forms, lines };
 }
 
@@ -117,7 +122,7 @@ export function weaveOf(before: Version, after: Version, agent: string): Weave {
 export function inverse(weave: Weave): Weave {
   return {
     base: lastForm(weave),
-    forms: weave.forms.slice(-1).map(({ agent }) => ({ agent, form: weave.base })),
+    forms: weave.forms.slice(-1).map(({ by }) => ({ by, form: weave.base })),
     lines: weave.lines.map(({ text, by, cut }) => ({ text, by: cut, cut: by })),
   };
 }
@@ -134,12 +139,12 @@ export function compose(first: Weave, second: Weave, side = inProposal): Weave {
     while (!side(first.lines[at]!)) lines.push(first.lines[at++]!);
     const own = first.lines[at++]!;
     if (!line.cut) lines.push(own);
-    else if (own.by?.agent !== line.cut.agent) lines.push({ ...line, by: own.by });
+    else if (!sameAuthor(own.by, line.cut)) lines.push({ ...line, by: own.by });
   }
   const all = [...first.forms, ...second.forms];
   const lastText = all.findLastIndex(({ form }) => form?.kind === 'text');
-  const forms = all.filter(({ agent, form }, index) =>
-    form?.kind === 'text' ? true : index > lastText && all[index + 1]?.agent !== agent,
+  const forms = all.filter(({ by, form }, index) =>
+    form?.kind === 'text' ? true : index > lastText && !sameAuthor(all[index + 1]?.by, by),
   );
   return { base: first.base, forms, lines: lines.concat(first.lines.slice(at)) };
 }
@@ -167,6 +172,12 @@ export function runsOf(lines: readonly Line[], side = inBase): Run[] {
     run.end = at;
   });
   return runs;
+}
+
+/** Someone who had a hand in a pending weave, for a change that is made on their behalf. */
+export function authorOf({ forms, lines }: Weave): Author {
+  const line = lines.findLast(isChanged);
+  return forms.at(-1)?.by ?? (line!.cut ?? line!.by)!;
 }
 
 export function agentsOf(lines: readonly Line[]): string[] {
@@ -230,6 +241,10 @@ export function pack(weave: Weave): string {
   }
   return JSON.stringify({ base: weave.base, forms: weave.forms, lines, parked: weave.parked || undefined });
 }
+
+/** False only for a packed weave that neither creates nor deletes its file. Cheaper than unpacking. */
+export const mayCreateOrDelete = (data: string): boolean =>
+  data.startsWith('{"base":null') || data.includes('"form":null');
 
 export function unpack(data: string): Weave {
   const weave = JSON.parse(data) as Weave;

@@ -157,7 +157,11 @@ describe('changes to whole files', () => {
 
   it('applies nothing under .git, even if the store holds it', async () => {
     const p = project({ '.git/HEAD': 'ref\n' });
-    saveWeave(p.store, '.git/hooks/pre-commit', weaveOf(versionOf(null), versionOf(file('x')), 'a'));
+    saveWeave(
+      p.store,
+      '.git/hooks/pre-commit',
+      weaveOf(versionOf(null), versionOf(file('x')), { agent: 'a' }),
+    );
     assert.match((await p.apply()).conflicts[0].reason, /\.git/);
     assert.deepEqual(fs.readdirSync(path.join(p.root, '.git')), ['HEAD']);
   });

@@ -51,7 +51,7 @@ export function project(files = {}, { inMemory = false } = {}) {
   put(root, files);
   for (const name of Object.keys(files)) fs.chmodSync(path.join(root, name), 0o644);
   const { db, store, owner } = connect(home, inMemory ? ':memory:' : undefined);
-  const changeSet = openChangeSet(store);
+  let changeSet = openChangeSet(store);
   const buffers = new Map();
   let copy = new Map();
 
@@ -86,7 +86,8 @@ export function project(files = {}, { inMemory = false } = {}) {
       await write(agent, from, null);
       await write(agent, to, text ?? content);
     },
-    async refresh() {
+    async refresh(run) {
+      if (run) changeSet = openChangeSet(store, run);
       const clashed = changeSet.refresh(await folder());
       copy = new Map(changeSet.overlay());
       return clashed;
