@@ -84,10 +84,15 @@ export function clientOn(call, { folder }) {
   const session = async (fields = {}) =>
     (await call('create_session', { workspace: folder, ...fields })).session_id;
 
-  /** Sends a message. `events` fills as the run goes, transient ones included, and `done` gives its result. */
-  async function send(text, { session_id, ...fields } = {}) {
+  /** Sends a message, with further fields in `message`, to a session that is made of `fields` if need be. */
+  async function send(text, { session_id, message, ...fields } = {}) {
     session_id ??= await session(fields);
-    const { seq } = await call('send_message', { session_id, text });
+    return follow(session_id, call('send_message', { session_id, text, ...message }));
+  }
+
+  /** Follows a run. `events` fills as it goes, transient ones included, and `done` gives its result. */
+  async function follow(session_id, starting) {
+    const { seq } = await starting;
     const events = [];
     const of = (kind, agent) =>
       events
@@ -105,7 +110,7 @@ export function clientOn(call, { folder }) {
     return { ...run, done };
   }
 
-  return { call, session, send, ask: async (text, fields) => (await send(text, fields)).done };
+  return { call, session, send, follow, ask: async (text, fields) => (await send(text, fields)).done };
 }
 
 /** `startWorld` and `startService` in one. */

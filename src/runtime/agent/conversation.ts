@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { Message, ModelReply, ModelRequest, ToolDefinition, Usage } from '../models/model.ts';
+import type { ImagePart, Message, ModelReply, ModelRequest, ToolDefinition, Usage } from '../models/model.ts';
 import type { Memory } from '../protocol/memory.ts';
 import { type Caller, callModel } from './call-model.ts';
 import { callsOf, CHARS_PER_TOKEN, estimateTokens, piecesOf, resultFor, userMessage } from './messages.ts';
@@ -16,12 +16,14 @@ export interface Opening {
   tools: readonly ToolDefinition[];
   /** The first message of a fresh conversation. */
   task: string;
-  /** An earlier conversation to go on with, if there is one, and the message that does so. */
-  resume?: { memory: Memory; followUp: string };
+  /** Where the conversation is kept, what was there, and the message that goes on from that. */
+  resume?: { memory: Memory; earlier: ReturnType<Memory['load']>; followUp: string };
 }
 
 export interface Conversation {
   add: (message: Message) => void;
+  /** Adds a text unless the conversation already has it. A `lasting` one is carried through compaction. */
+  tell: (text: string, lasting: boolean) => boolean;
   /** The model's next reply. It is not added, since the caller may discard it. */
   ask: (step: number, stream: boolean) => Promise<ModelReply>;
   /** How many characters of tool output one step may add. */
@@ -33,7 +35,7 @@ export interface Conversation {
  * valid, until the window is full. Then a fresh conversation starts from the task and a summary.
  */
 export async function openConversation(
-  { system, tools, task, resume }: Opening,
+  { system, tools, task, resume, images }: Opening & { images: readonly ImagePart[] },
   caller: Caller,
   hooks: { changedFiles: () => string[]; onCompacted: () => void },
 ): Promise<Conversation> {
@@ -45,9 +47,14 @@ export async function openConversation(
   let limit = await model.inputLimit(signal);
   let messages: Message[] = [];
   let tokens = 0;
+  let told = new Set<string>();
+  const carried = new Set<string>();
 
   function restart(from: Message[]): void {
     messages = from;
+    told = new Set(
+      from.flatMap(({ content }) => content.flatMap((part) => (part.type === 'text' ? part.text : []))),
+    );
     tokens = estimateTokens([preamble, ...from.flatMap(piecesOf)]);
     resume?.memory.replace(fingerprint, from);
   }
@@ -58,10 +65,20 @@ export async function openConversation(
     resume?.memory.append(message);
   }
 
+  function tell(text: string, lasting: boolean): boolean {
+    if (lasting) carried.add(text);
+    if (told.has(text)) return false;
+    told.add(text);
+    add(userMessage(text));
+    return true;
+  }
+
+  const hasWorked = (): boolean => messages.some(({ role }) => role === 'assistant');
+
   async function compact(step: number): Promise<void> {
     const before = tokens;
-    if (messages.length === 1) {
-      const size = `about ${tokens} tokens, and ${model.name} has room for ${limit}`;
+    if (!hasWorked()) {
+      const size = `about ${tokens} tokens, which is more than ${model.name} has room for`;
       throw new Stop('error', `The task and the agent's instructions take ${size}.`, WINDOW_HINT);
     }
     const summary = await summarize(caller, messages.flatMap(piecesOf), limit, step);
@@ -72,7 +89,8 @@ export async function openConversation(
       ),
     );
     const latest = fit(lastStep.flatMap(piecesOf), outputRoom());
-    restart([userMessage(`${task}\n\n${afterCompaction(summary, hooks.changedFiles(), latest)}`)]);
+    restart([userMessage(`${task}\n\n${afterCompaction(summary, hooks.changedFiles(), latest)}`, images)]);
+    for (const text of carried) tell(text, true);
     hooks.onCompacted();
     emit('compaction', { step, tokens_before: before, tokens_after: tokens });
   }
@@ -82,8 +100,8 @@ export async function openConversation(
       caller.onUsage?.(usage);
       if (usage.prompt_tokens) tokens = usage.prompt_tokens;
     };
-    // A lone message is worth a try: the estimate is cautious, and nothing could be summarised.
-    if (tokens > limit * FULL && messages.length > 1) await compact(step);
+    // An opening is worth a try: the estimate is cautious, and nothing could be summarised.
+    if (tokens > limit * FULL && hasWorked()) await compact(step);
     for (let overflows = 0; ; overflows++) {
       const request: ModelRequest = { system, tools, messages };
       try {
@@ -109,16 +127,16 @@ export async function openConversation(
     return Math.floor((limit * CHARS_PER_TOKEN) / 4);
   }
 
-  const earlier = resume?.memory.load();
+  const earlier = resume?.earlier;
   if (resume && earlier) {
     restart([
       ...mend(earlier.messages as Message[], earlier.fingerprint === fingerprint),
-      userMessage(resume.followUp),
+      userMessage(resume.followUp, images),
     ]);
   } else {
-    restart([userMessage(task)]);
+    restart([userMessage(task, images)]);
   }
-  return { add, ask, outputRoom };
+  return { add, tell, ask, outputRoom };
 }
 
 /** Makes stored messages fit to send again. A crash leaves calls unanswered, and thinking is bound to its set-up. */

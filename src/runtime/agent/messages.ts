@@ -1,10 +1,10 @@
-import type { Message, ReplyPart, ToolCallPart, ToolResultPart } from '../models/model.ts';
+import type { ImagePart, Message, ReplyPart, ToolCallPart, ToolResultPart } from '../models/model.ts';
 
 /** A cautious figure for code. Estimates that use it are corrected by what the provider counts. */
 export const CHARS_PER_TOKEN = 3;
 
-export function userMessage(text: string): Message {
-  return { role: 'user', content: [{ type: 'text', text }] };
+export function userMessage(text: string, images: readonly ImagePart[] = []): Message {
+  return { role: 'user', content: [...images, { type: 'text', text }] };
 }
 
 export function textOf(parts: readonly ReplyPart[], type: 'text' | 'thinking' = 'text'): string {
@@ -32,6 +32,8 @@ export function piecesOf(message: Message): string[] {
         return `[call] ${part.name} ${JSON.stringify(part.args)}`;
       case 'tool_result':
         return `[${part.tool} ${part.ok ? 'result' : 'failed'}] ${part.output}`;
+      case 'image':
+        return '[user] (an image)';
       case 'thinking':
         return [];
     }

@@ -37,3 +37,16 @@ export function afterCompaction(summary: string, changed: readonly string[], lat
     .filter(Boolean)
     .join('\n\n');
 }
+
+export const ATTACHED = 'The user attached the following. Do not read again what is shown whole.';
+
+export const steering = (text: string, step: number): string =>
+  `The user says this to you at step ${step}. It outranks your assignment where the two differ.\n<user_message>\n${text}\n</user_message>`;
+
+export function projectRules(path: string, text: string): string {
+  const folder = path.slice(0, path.lastIndexOf('/') + 1);
+  const reach = folder
+    ? `for files under ${folder}, where they outrank those from further up`
+    : 'for all your work';
+  return `These are the user's standing instructions ${reach}, from ${path}.\n<rules>\n${text}\n</rules>`;
+}

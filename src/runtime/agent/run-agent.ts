@@ -1,15 +1,17 @@
-import type { Model } from '../models/model.ts';
-import type { FileChange } from '../protocol/changes.ts';
+import type { Model, ToolResultPart } from '../models/model.ts';
+import type { Attachment } from '../protocol/attachments.ts';
 import type { AgentSpec, Emit } from '../protocol/events.ts';
-import type { Tool } from '../tools/tool.ts';
+import { clip } from '../protocol/format.ts';
+import type { Tool, ToolResult } from '../tools/tool.ts';
 import { type Answer, type CheckOutput, judgeAnswer } from './answer-guard.ts';
+import { imagesOf, readAttachments } from './attachments.ts';
 import type { RunMeter } from './call-model.ts';
 import { openConversation, type Opening } from './conversation.ts';
 import { type Limits, startLimits } from './limits.ts';
 import { createLoopGuard, MAX_REPEATS } from './loop-guard.ts';
 import { callsOf, textOf, userMessage } from './messages.ts';
-import { wrapUp } from './notes.ts';
-import { type Approve, runCalls } from './run-calls.ts';
+import { projectRules, steering, wrapUp } from './notes.ts';
+import { type Approve, type CallScope, runCalls } from './run-calls.ts';
 import { type Failure, failureOf, Stop } from './stop.ts';
 
 /** Everything that makes one agent. */
@@ -20,7 +22,23 @@ export interface Agent extends Omit<Opening, 'tools'> {
   checkOutput?: CheckOutput;
 }
 
+/** How the user's words reach an agent. `receive` is set for as long as it could still act on them. */
+export interface Inbox {
+  receive?: (text: string) => void;
+}
+
+export interface Rules {
+  path: string;
+  text: string;
+}
+
+/** The project's instructions that govern these files, from the top folder down. */
+export type RulesFor = (files: readonly string[]) => Promise<Rules[]>;
+
 export interface AgentScope {
+  attachments: readonly Attachment[];
+  rulesFor?: RulesFor;
+  inbox: Inbox;
   emit: Emit;
   signal: AbortSignal;
   meter: RunMeter;
@@ -34,7 +52,12 @@ export type AgentResult = { changed: string[] } & (
 interface Progress {
   step: number;
   changed: Set<string>;
+  /** What the user has said since the last model call began. */
+  unread: string[];
 }
+
+/** However large the window, since every call of every agent carries it. */
+const MAX_RULES_LENGTH = 40_000;
 
 /** Runs an agent from `agent_spawned` to `agent_finished`. A failure is a result like any other. */
 export async function runAgent(agent: Agent, scope: AgentScope): Promise<AgentResult> {
@@ -42,7 +65,11 @@ export async function runAgent(agent: Agent, scope: AgentScope): Promise<AgentRe
   const started = performance.now();
   emit('agent_spawned', agent.spec);
   const limits = startLimits(agent.spec.budget, scope.meter, scope.signal);
-  const progress: Progress = { step: 0, changed: new Set() };
+  const progress: Progress = { step: 0, changed: new Set(), unread: [] };
+  scope.inbox.receive = (text) => {
+    emit('agent_steered', { step: progress.step, text });
+    progress.unread.push(text);
+  };
   let result: AgentResult;
   try {
     result = { answer: await work(agent, scope, limits, progress), changed: [...progress.changed] };
@@ -51,6 +78,7 @@ export async function runAgent(agent: Agent, scope: AgentScope): Promise<AgentRe
     if (failure.stopped === 'killed') emit('killed', { step: progress.step, reason: failure.error });
     result = { failure, changed: [...progress.changed] };
   } finally {
+    scope.inbox.receive = undefined;
     limits.close();
   }
   emit('agent_finished', {
@@ -69,23 +97,55 @@ export function secondsSince(start: number): number {
 
 async function work(agent: Agent, scope: AgentScope, limits: Limits, progress: Progress): Promise<Answer> {
   const { model, tools, checkOutput } = agent;
-  const { emit, meter, approve } = scope;
+  const { emit, meter, approve, attachments, rulesFor } = scope;
   const { signal, waiting } = limits;
   const loopGuard = createLoopGuard(meter);
   const conversation = await openConversation(
     {
       ...agent,
+      images: imagesOf(attachments),
       tools: tools.map(({ name, description, parameters }) => ({ name, description, parameters })),
     },
     { model, emit, signal, meter, onUsage: limits.book },
     { changedFiles: () => [...progress.changed], onCompacted: loopGuard.forget },
   );
-  const onChanged = (files: FileChange[]): void => {
-    meter.edits++;
-    for (const file of files) progress.changed.add(file.path);
-  };
   const reminded = new Map<string, number>();
   let missingTool = agent.spec.require_tool;
+  let touched: string[] = [];
+
+  function onResult({ read, changed }: ToolResult): void {
+    if (changed.length) meter.edits++;
+    for (const { path } of changed) progress.changed.add(path);
+    touched = touched.concat(
+      read,
+      changed.map(({ path }) => path),
+    );
+  }
+
+  const scopeAt = (step: number): CallScope => ({
+    step,
+    tools,
+    emit,
+    signal,
+    waiting,
+    approve,
+    outputRoom: conversation.outputRoom(),
+    onResult,
+  });
+
+  /** What follows from a step's tool calls. */
+  async function afterCalls(step: number, results: ToolResultPart[]): Promise<void> {
+    if (results.some((result) => result.ok && result.tool === missingTool)) missingTool = null;
+    const room = Math.min(MAX_RULES_LENGTH, conversation.outputRoom() / 2);
+    for (const { path, text } of (await rulesFor?.(touched.splice(0))) ?? []) {
+      if (conversation.tell(projectRules(path, clip(text, room)), !path.includes('/')))
+        emit('rules_read', { step, path });
+    }
+  }
+
+  const attached = await readAttachments(attachments, scopeAt(0));
+  await afterCalls(0, attached.results);
+  if (attached.text) conversation.add(userMessage(attached.text));
 
   for (let step = 1; ; step++) {
     const near = limits.check(step);
@@ -95,24 +155,15 @@ async function work(agent: Agent, scope: AgentScope, limits: Limits, progress: P
       emit('guardrail', { step, rule: 'wrap_up', tool: null, action: 'reprompt', skipped_answer: null });
       conversation.add(userMessage(wrapUp(near)));
     }
+    for (const text of progress.unread.splice(0)) conversation.tell(steering(text, step), true);
     const reply = await conversation.ask(step, !missingTool && !checkOutput);
 
     if (reply.stop === 'tool_calls') {
       conversation.add({ role: 'assistant', content: reply.content });
       const calls = callsOf(reply.content);
-      const outputRoom = conversation.outputRoom();
-      const results = await runCalls(calls, {
-        step,
-        tools,
-        emit,
-        signal,
-        waiting,
-        approve,
-        outputRoom,
-        onChanged,
-      });
+      const results = await runCalls(calls, scopeAt(step));
       conversation.add({ role: 'user', content: results });
-      if (results.some((result) => result.ok && result.tool === missingTool)) missingTool = null;
+      await afterCalls(step, results);
       // Only cut-off replies in a row are hopeless.
       reminded.delete('output_limit');
       const looping = loopGuard.see(calls, results)?.name;
@@ -125,7 +176,12 @@ async function work(agent: Agent, scope: AgentScope, limits: Limits, progress: P
     const text = textOf(reply.content);
     if (text && reply.stop === 'end') conversation.add({ role: 'assistant', content: reply.content });
     const verdict = judgeAnswer(reply, missingTool, checkOutput);
-    if (!('rule' in verdict)) return verdict;
+    if (!('rule' in verdict)) {
+      // An answer that crossed with the user's words is not the last one.
+      if (progress.unread.length && step < agent.spec.budget.max_steps) continue;
+      scope.inbox.receive = undefined;
+      return verdict;
+    }
     const { rule, tool } = verdict;
     const times = reminded.get(rule) ?? 0;
     const action = times < verdict.reminders ? 'reprompt' : 'refused';

@@ -1,5 +1,4 @@
 import type { ToolCallPart, ToolResultPart } from '../models/model.ts';
-import type { FileChange } from '../protocol/changes.ts';
 import type { ApprovalRequest } from '../protocol/approvals.ts';
 import type { Emit } from '../protocol/events.ts';
 import { clip } from '../protocol/format.ts';
@@ -23,7 +22,7 @@ export interface CallScope {
   approve: Approve;
   /** Characters of output for all calls together. */
   outputRoom: number;
-  onChanged: (files: FileChange[]) => void;
+  onResult: (result: ToolResult) => void;
 }
 
 /** Gives each call of a reply exactly one result. Read-only neighbours run together, all others in order. */
@@ -45,7 +44,7 @@ async function runCall(
   call: ToolCallPart,
   tool: Tool | undefined,
   outputLimit: number,
-  { step, tools, emit, signal, waiting, approve, onChanged }: CallScope,
+  { step, tools, emit, signal, waiting, approve, onResult }: CallScope,
 ): Promise<ToolResultPart> {
   if (signal.aborted) return resultFor(call, false, NOT_RUN);
   const { id: call_id, name } = call;
@@ -67,10 +66,8 @@ async function runCall(
     });
   }
   const { ok, output, read, changed } = result;
-  if (changed.length) {
-    onChanged(changed);
-    emit('files_changed', { step, call_id, files: changed });
-  }
+  onResult(result);
+  if (changed.length) emit('files_changed', { step, call_id, files: changed });
   emit('tool_result', { step, call_id, tool: name, ok, output: clip(output, LOGGED_LENGTH), read });
   return resultFor(call, ok, output);
 }

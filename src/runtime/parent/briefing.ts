@@ -1,4 +1,5 @@
 import type { AgentResult } from '../agent/run-agent.ts';
+import type { AttachmentName } from '../protocol/attachments.ts';
 import type { ReviewAction } from '../protocol/changes.ts';
 import type { PlannedAgent } from '../protocol/plan.ts';
 import type { Turn } from '../protocol/transcript.ts';
@@ -48,6 +49,16 @@ export function describeWorkspace(workspace: WorkspaceState | null): string {
     : '';
 }
 
+/** A message with the names of what was attached to it. */
+export function describeMessage(
+  tag: string,
+  text: string,
+  attachments: readonly AttachmentName[] = [],
+): string {
+  const names = attachments.map(({ kind, label, path }) => `${path ?? label} (${kind})`);
+  return paragraphs(section(tag, text), names.length > 0 && `Attached for the agents: ${names.join(', ')}`);
+}
+
 function describeReviews({ reviews = [] }: Turn): string {
   const lines = reviews.flatMap(({ action, files }) =>
     files.map(({ path, hunks, excerpts = [] }) => {
@@ -65,7 +76,10 @@ export function describeTurn(turn: Turn): string {
   const reply =
     turn.reply?.text ?? paragraphs(`The run ended early: ${turn.error ?? 'no reply'}`, ...answers);
   return paragraphs(
-    section('user', turn.user.text),
+    describeMessage('user', turn.user.text, turn.user.attachments),
+    ...turn.agents.flatMap(({ id, steps }) =>
+      steps.map((step) => step.kind === 'steer' && section('user', `(to ${id}) ${step.text}`)),
+    ),
     section(turn.reply?.source === 'clarify' ? 'question' : 'reply', reply),
     changed.length > 0 && `Files changed: ${listed([...new Set(changed.map((file) => file.path))])}`,
     describeReviews(turn),
@@ -89,24 +103,34 @@ export function describeReport({ planned, result }: Report): string {
 export function taskFor(
   run: Run,
   history: string,
-  share?: { intent: string; team: readonly PlannedAgent[]; upstream: readonly Report[] },
+  share?: {
+    intent: string;
+    team: readonly PlannedAgent[];
+    upstream: readonly Report[];
+    dropped: readonly PlannedAgent[];
+  },
 ): string {
-  const others = share?.team.map(({ id, intent }) => `- ${id}: ${intent}`).join('\n');
+  const [others, dropped] = [share?.team, share?.dropped].map((agents) =>
+    agents?.map(({ id, intent }) => `- ${id}: ${intent}`).join('\n'),
+  );
   return paragraphs(
     describeWorkspace(run.workspace),
     section('earlier_conversation', history),
     section('user_message', run.text),
     ...(share?.upstream.map(describeReport) ?? []),
     others && `Other agents share your copy and handle these parts. Leave them alone:\n${others}`,
+    dropped && `The user took these parts out of the plan. Do not do them:\n${dropped}`,
     section('your_assignment', share?.intent),
   );
 }
 
 /** The next message for an agent that has its own conversation: only what happened since. */
-export function followUpFor({ earlier, workspace, text }: Run): string {
-  const last = earlier.at(-1);
+export function followUpFor({ earlier, workspace, text }: Run, agent: string): string {
+  const index = earlier.findLastIndex((turn) => turn.agents.some(({ id }) => id === agent));
+  const last = earlier[index];
   return paragraphs(
     last && describeReviews(last),
+    section('meanwhile', paragraphs(...earlier.slice(index + 1).map(describeTurn))),
     workspace !== null &&
       paragraphs('The user may have edited files since you read them.', describePending(workspace)),
     section('user_message', text),

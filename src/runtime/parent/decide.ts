@@ -4,10 +4,11 @@ import { Stop } from '../agent/stop.ts';
 import type { Install } from '../bundles/installs.ts';
 import { obstacleTo, toolsFor } from '../bundles/spec.ts';
 import type { Message } from '../models/model.ts';
+import { nameOf } from '../protocol/attachments.ts';
 import { explain } from '../protocol/errors.ts';
 import { clip } from '../protocol/format.ts';
 import type { Plan } from '../protocol/plan.ts';
-import { describeWorkspace, paragraphs, section } from './briefing.ts';
+import { describeMessage, describeWorkspace, paragraphs, section } from './briefing.ts';
 import { planSchema, readPlan } from './check-plan.ts';
 import {
   NO_WORKSPACE,
@@ -56,7 +57,9 @@ export async function decide(run: Run, team: Team, history: string): Promise<{ p
     supplies.readOnly && READ_ONLY,
   );
   const context = paragraphs(describeWorkspace(run.workspace), section('earlier_conversation', history));
-  const messages: Message[] = [userMessage(paragraphs(context, section('user_message', run.text)))];
+  const messages: Message[] = [
+    userMessage(paragraphs(context, describeMessage('user_message', run.text, run.attachments.map(nameOf)))),
+  ];
   const request = { system, messages, tools: [], output_schema: planSchema(choices), effort: 'low' as const };
 
   for (let step = 1; ; step++) {

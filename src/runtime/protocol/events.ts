@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { ApprovalAnswer, ApprovalRequest } from './approvals.ts';
+import { AttachmentName } from './attachments.ts';
 import { DecidedFile, FileChange, LeftOut, ReviewAction } from './changes.ts';
 import { DecisionKind, PlannedAgent } from './plan.ts';
 
@@ -47,7 +48,12 @@ const call_id = z.string();
 
 /** Events that are numbered and stored before they are published. */
 export const STORED = {
-  user_message: z.object({ text: z.string() }),
+  user_message: z.object({
+    text: z.string(),
+    attachments: z.array(AttachmentName).optional(),
+    /** The run whose plan this one takes up again. */
+    retry_of: z.string().optional(),
+  }),
   run_started: z.object({
     mode: Mode,
     bundle: z.string().nullable(),
@@ -57,6 +63,8 @@ export const STORED = {
     dynamic_roles: z.boolean(),
     model: z.string(),
   }),
+  /** The run waits for `answer_plan`. */
+  plan_proposed: z.object({ reason: z.string(), agents: z.array(PlannedAgent) }),
   parent_decision: z.object({
     decision: DecisionKind,
     reason: z.string(),
@@ -64,6 +72,9 @@ export const STORED = {
     agents: z.array(PlannedAgent),
   }),
   agent_spawned: AgentSpec,
+  agent_steered: z.object({ step, text: z.string() }),
+  /** The agent was given a project's `AGENTS.md` or `CLAUDE.md`. */
+  rules_read: z.object({ step, path: z.string() }),
   model_call: z.object({
     step,
     provider: z.string(),
@@ -133,7 +144,8 @@ export const STORED = {
     cost_usd: Cost,
     wall_seconds: z.number(),
   }),
-  /** Belongs to the session and not to a run, so its `run_id` is empty. */
+  /** These two belong to the session and not to a run, so their own `run_id` is empty. */
+  session_rewound: z.object({ run_id: z.string(), files: z.array(DecidedFile) }),
   review_decision: z.object({ action: ReviewAction, files: z.array(DecidedFile) }),
 };
 

@@ -39,16 +39,32 @@ export function applyEvent(before: Transcript, event: AnyEvent): Transcript {
   if (event.seq !== undefined && event.seq <= before.seq) return before;
   const transcript = { ...before, seq: event.seq ?? before.seq };
   if (event.kind === 'user_message') {
-    const { text } = event.payload;
-    const turns = [...before.turns, newTurn(event.run_id, event.ts, text)];
-    return { ...transcript, title: before.title || titleOf(text), turns };
+    const turns = [...before.turns, newTurn(event.run_id, event.ts, event.payload)];
+    return { ...transcript, title: before.title || titleOf(event.payload.text), turns };
   }
+  if (event.kind === 'session_rewound')
+    return { ...transcript, turns: rewind(before.turns, event.payload.run_id) };
   const turns = replaceLast(
     before.turns,
     (turn) => turn.run_id === event.run_id || event.kind === 'review_decision',
     (turn) => applyToTurn(turn, event),
   );
   return { ...transcript, ...(event.kind === 'model_result' && spend(before, event.payload)), turns };
+}
+
+/** What the user decided on the earlier turns' changes still holds, whenever they decided it. */
+function rewind(turns: Turn[], run_id: string): Turn[] {
+  const index = turns.findIndex((turn) => turn.run_id === run_id);
+  if (index < 0) return turns;
+  const kept = turns.slice(0, index);
+  const last = kept.pop();
+  if (!last) return [];
+  const changed = new Set(
+    [...kept, last].flatMap((turn) => turn.agents.flatMap((card) => card.files.map((file) => file.path))),
+  );
+  const later = turns.slice(index).flatMap((turn) => turn.reviews ?? []);
+  const reviews = later.filter(({ files }) => files.some((file) => changed.has(file.path)));
+  return [...kept, reviews.length ? { ...last, reviews: [...(last.reviews ?? []), ...reviews] } : last];
 }
 
 function applyToTurn(turn: Turn, event: AnyEvent): Turn {
@@ -63,10 +79,18 @@ function applyToTurn(turn: Turn, event: AnyEvent): Turn {
   const byParent = !turn.agents.some((card) => card.id === event.agent_id);
   switch (event.kind) {
     case 'run_started':
-      return { ...turn, model: event.payload.model };
+      return { ...turn, model: event.payload.model, bundle: event.payload.bundle };
+    case 'plan_proposed':
+      return { ...turn, proposal: event.payload, phase: undefined };
     case 'parent_decision': {
       const { decision: kind, reason, reply, agents: plan } = event.payload;
-      return { ...turn, parent: { kind, reason, reply, plan }, agents: plan.map(newCard), phase: undefined };
+      return {
+        ...turn,
+        parent: { kind, reason, reply, plan },
+        agents: plan.map(newCard),
+        phase: undefined,
+        proposal: undefined,
+      };
     }
     case 'agent_spawned': {
       const spec = event.payload;
@@ -107,7 +131,13 @@ function applyToTurn(turn: Turn, event: AnyEvent): Turn {
     case 'run_error':
       return { ...turn, error: event.payload.error, hint: event.payload.hint ?? undefined };
     case 'run_finished': {
-      const idle = { phase: undefined, retry: undefined, draft: undefined, copying: undefined };
+      const idle = {
+        proposal: undefined,
+        phase: undefined,
+        retry: undefined,
+        draft: undefined,
+        copying: undefined,
+      };
       return { ...turn, ...idle, outcome: event.payload.outcome, wall_seconds: event.payload.wall_seconds };
     }
     case 'review_decision':
@@ -121,9 +151,12 @@ function applyToTurn(turn: Turn, event: AnyEvent): Turn {
     case 'approval_answered':
     case 'guardrail':
     case 'compaction':
+    case 'agent_steered':
+    case 'rules_read':
     case 'agent_finished':
       return onCard();
     case 'user_message':
+    case 'session_rewound':
     case 'model_error':
     case 'killed':
       return turn;
@@ -155,6 +188,11 @@ function applyToCard(card: AgentCard, event: AnyEvent): AgentCard {
       return note('retry', event.payload.step, describeRetry(event.payload));
     case 'guardrail':
       return note('guardrail', event.payload.step, describeGuardrail(event.payload));
+    case 'agent_steered':
+      // The model may be in mid-reply, so its draft stays.
+      return { ...card, steps: [...card.steps, { kind: 'steer', ...event.payload }] };
+    case 'rules_read':
+      return note('rules', event.payload.step, `Follows ${event.payload.path}`);
     case 'compaction': {
       const { step, tokens_before, tokens_after } = event.payload;
       return note(
@@ -254,12 +292,13 @@ function replaceLast<T>(items: T[], matches: (item: T) => boolean, update: (item
   return index < 0 ? items : items.with(index, update(items[index] as T));
 }
 
-function newTurn(run_id: string, ts: number, text: string): Turn {
+function newTurn(run_id: string, ts: number, user: Turn['user']): Turn {
   const unspent = { tokens: 0, cost_usd: 0, wall_seconds: 0 };
   return {
     run_id,
     ts,
-    user: { text },
+    user,
+    bundle: null,
     parent: null,
     agents: [],
     reply: null,

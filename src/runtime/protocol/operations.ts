@@ -1,5 +1,6 @@
 import type * as z from 'zod';
 import { BUNDLE_OPERATIONS } from './operations/bundles.ts';
+import { CONTROL_OPERATIONS } from './operations/control.ts';
 import { MODEL_OPERATIONS } from './operations/models.ts';
 import { RECORD_OPERATIONS } from './operations/records.ts';
 import { REVIEW_OPERATIONS } from './operations/review.ts';
@@ -11,6 +12,7 @@ export const OPERATIONS = {
   ...BUNDLE_OPERATIONS,
   ...MODEL_OPERATIONS,
   ...SESSION_OPERATIONS,
+  ...CONTROL_OPERATIONS,
   ...RECORD_OPERATIONS,
   ...REVIEW_OPERATIONS,
 };

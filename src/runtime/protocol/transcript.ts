@@ -23,7 +23,7 @@ export type ToolStep = z.infer<typeof ToolStep>;
 
 /** Something that an agent said, or that happened to it, between tool calls. */
 export const NoteStep = z.object({
-  kind: z.enum(['text', 'thinking', 'retry', 'guardrail', 'compaction']),
+  kind: z.enum(['text', 'thinking', 'retry', 'guardrail', 'compaction', 'steer', 'rules']),
   step: z.number(),
   text: z.string(),
 });
@@ -53,7 +53,11 @@ export type AgentCard = z.infer<typeof AgentCard>;
 export const Turn = z.object({
   run_id: z.string(),
   ts: z.number(),
-  user: z.object({ text: z.string() }),
+  user: STORED.user_message,
+  /** The install that took the message with no parent. */
+  bundle: z.string().nullable(),
+  /** Present while a plan waits for approval. */
+  proposal: STORED.plan_proposed.optional(),
   parent: z
     .object({
       kind: DecisionKind,

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { createRequire } from 'node:module';
 import path from 'node:path';
+import type { RulesFor } from '../agent/run-agent.ts';
 import type { Supplies } from '../bundles/spec.ts';
 import type { WorkspaceState } from '../parent/run.ts';
 import { PlntError } from '../protocol/errors.ts';
@@ -13,6 +14,8 @@ import { openCopy } from '../workspace/copy/open-copy.ts';
 import { type Folder, openFolder } from '../workspace/folder.ts';
 import type { PrivateCopy } from '../workspace/private-copy.ts';
 import type { Host } from './host.ts';
+import { openProjectRules } from './project-rules.ts';
+import type { RunContext } from './runs.ts';
 import type { Settings } from './settings.ts';
 import type { Tenant } from './tenant.ts';
 
@@ -25,6 +28,7 @@ const PREFILL_AFTER_MS = 1500;
 /** A session's workspace, for the length of one run. */
 export interface RunWorkspace {
   copy: PrivateCopy;
+  rulesFor: RulesFor;
   state: WorkspaceState;
   builtinTools: NonNullable<Supplies['builtinTools']>;
   /** Passes an agent's events on, and learns from them that a command may come. */
@@ -48,13 +52,12 @@ export async function openRunWorkspace(
   tenant: Tenant,
   { session_id, workspace, folder: root }: Session,
   settings: Settings,
-  emit: Emit,
-  signal: AbortSignal,
+  { run_id, signal, emitAs }: RunContext,
 ): Promise<RunWorkspace | undefined> {
   if (root === null) return undefined;
   const { host, store } = tenant;
   const folder = await folderOf(host, root);
-  const changes = openChangeSet(openChangeStore(store.db, session_id));
+  const changes = openChangeSet(openChangeStore(store.db, session_id), run_id);
   const conflicted = changes.refresh(folder);
   const ripgrep = settings.ripgrep ?? findRipgrep(host);
   const copy = openCopy({
@@ -69,11 +72,12 @@ export async function openRunWorkspace(
     maxMb: settings.workspaceMaxMb,
     include: settings.workspaceInclude,
     history: true,
-    emit,
+    emit: emitAs(''),
   });
   let prefill: NodeJS.Timeout | undefined;
   return {
     copy,
+    rulesFor: openProjectRules(folder, copy),
     state: {
       name: workspace ?? root,
       outline: await copy.outline(),

@@ -1,5 +1,7 @@
 import { type Failure, failureOf, Stop } from '../agent/stop.ts';
+import { type Controls, createControls } from '../parent/controls.ts';
 import type { Reply } from '../parent/run.ts';
+import { PlntError } from '../protocol/errors.ts';
 import type { Emit, Payload, RunOutcome, StoredEvent } from '../protocol/events.ts';
 import { titleOf } from '../protocol/fold.ts';
 import type { Owner } from '../protocol/owner.ts';
@@ -18,6 +20,7 @@ export const CRASH = {
 export interface RunContext {
   run_id: string;
   signal: AbortSignal;
+  controls: Controls;
   emitAs: (agent: string) => Emit;
 }
 
@@ -26,7 +29,7 @@ export interface Runs {
   /** Stores the run's opening and says where it is. `work` goes on in the background. */
   start: (
     session_id: string,
-    text: string,
+    message: Payload<'user_message'>,
     opening: Payload<'run_started'>,
     work: (context: RunContext) => Promise<Reply>,
   ) => { run_id: string; seq: number };
@@ -34,6 +37,8 @@ export interface Runs {
   isRunning: (session_id: string) => boolean;
   /** Ends the session's run, in whichever process it is. False if there is none. */
   kill: (session_id: string) => boolean;
+  /** Throws unless the session has a run in this process. */
+  controlsOf: (session_id: string) => Controls;
   /** Acts on kills that other processes have asked for. */
   heedKills: () => void;
   /** How many runs this process has. */
@@ -51,7 +56,7 @@ export function createRuns(
   owner: Owner,
   log: (error: unknown) => void,
 ): Runs {
-  const own = new Map<string, { controller: AbortController; ended: Promise<void> }>();
+  const own = new Map<string, { controller: AbortController; controls: Controls; ended: Promise<void> }>();
   /** Endings that could not be stored, say on a full disk. The next read of the session tries again. */
   const unstored = new Map<string, Ending>();
 
@@ -117,7 +122,7 @@ export function createRuns(
     return false;
   }
 
-  const start: Runs['start'] = (session_id, text, opening, work) => {
+  const start: Runs['start'] = (session_id, payload, opening, work) => {
     if (stopped) throw stopped;
     isRunning(session_id);
     const run = { session_id, run_id: newId(), owner: owner.id() };
@@ -125,14 +130,15 @@ export function createRuns(
     const { run_id } = run;
     let seq = 0;
     hub.together(() => {
-      store.sessions.beginRun(run, titleOf(text));
-      const message = { session_id, run_id, agent_id: '', kind: 'user_message', payload: { text } } as const;
+      store.sessions.beginRun(run, titleOf(payload.text));
+      const message = { session_id, run_id, agent_id: '', kind: 'user_message', payload } as const;
       hub.publish(message, (stored) => (seq = stored.seq));
       emitAs('')('run_started', opening);
     });
     const controller = new AbortController();
     const { signal } = controller;
-    const ended = Promise.resolve({ run_id, signal, emitAs })
+    const controls = createControls(signal);
+    const ended = Promise.resolve({ run_id, signal, controls, emitAs })
       .then(work)
       .then(
         (reply): Ending => ({ reply }),
@@ -145,7 +151,7 @@ export function createRuns(
         finish(run, ending);
       })
       .catch(log);
-    own.set(session_id, { controller, ended });
+    own.set(session_id, { controller, controls, ended });
     return { run_id, seq };
   };
 
@@ -153,6 +159,18 @@ export function createRuns(
     const run = own.get(session_id);
     run?.controller.abort(new Stop('killed', 'The run was stopped.'));
     return run !== undefined || (isRunning(session_id) && store.sessions.requestKill(session_id));
+  }
+
+  function controlsOf(session_id: string): Controls {
+    store.sessions.get(session_id);
+    const run = own.get(session_id);
+    if (run) return run.controls;
+    if (!isRunning(session_id)) throw new PlntError('conflict', 'This session is not running.');
+    throw new PlntError(
+      'conflict',
+      'This run was started in another window or terminal.',
+      'Guide it from there.',
+    );
   }
 
   function heedKills(): void {
@@ -166,7 +184,7 @@ export function createRuns(
     await Promise.all([...own.values()].map((run) => run.ended));
   }
 
-  return { start, isRunning, kill, heedKills, count: () => own.size, stopAll };
+  return { start, isRunning, kill, controlsOf, heedKills, count: () => own.size, stopAll };
 }
 
 const SKIPPED = { outcome: 'skipped', error: null } as const;

@@ -1,27 +1,37 @@
 import type { Install } from '../bundles/installs.ts';
 import { connectModels } from '../models/connect.ts';
 import type { Models } from '../models/model.ts';
-import { runAgentMode, runParentMode } from '../parent/modes.ts';
+import { runAgentMode } from '../parent/agent-mode.ts';
+import { runParentMode, runRetry } from '../parent/parent-mode.ts';
+import type { Retry } from '../parent/retry.ts';
 import type { Run } from '../parent/run.ts';
+import { type Attachment, nameOf } from '../protocol/attachments.ts';
 import type { RuntimeApi } from '../protocol/operations.ts';
 import type { Session } from '../protocol/transcript.ts';
 import { LOCAL } from '../store/tenant-store.ts';
 import { openSupplies, rosterOf } from './run-supplies.ts';
 import { openRunWorkspace } from './run-workspace.ts';
+import { withoutSecrets } from './secret-excerpts.ts';
 import type { Settings } from './settings.ts';
 import { modelChoiceOf } from './tenant-models.ts';
 import type { Tenant } from './tenant.ts';
 
-export interface Message {
-  text: string;
-  /** The install that takes this message in place of the session's own way. */
-  bundle?: string;
+export interface Message extends Omit<RuntimeApi['send_message']['input'], 'session_id'> {
+  /** Takes up the plan of the run `run_id` again. */
+  retry?: Retry & { run_id: string };
   /** Stands in for the tenant's model. */
   models?: Models;
 }
 
 export function allowsRoles({ host }: Tenant, settings: Settings): boolean {
   return settings.dynamicRoles ?? host.dynamicRoles;
+}
+
+const attachmentsName = (run_id: string): string => `attachments:${run_id}`;
+
+/** What was attached to a run's message. It is kept beside the log, which has only its names. */
+export function attachmentsOf({ store }: Tenant, session_id: string, run_id: string): Attachment[] {
+  return (store.memory(session_id, attachmentsName(run_id)).load()?.messages ?? []) as Attachment[];
 }
 
 /** Starts a run. What can be known to fail is thrown here, before the message is stored. */
@@ -33,10 +43,13 @@ export async function sendMessage(
 ): Promise<RuntimeApi['send_message']['output']> {
   const { host, store, hub, runs, approvals } = tenant;
   const { session_id } = session;
-  const { text } = message;
+  const { attachments = [], retry } = message;
   const models = message.models ?? connectModels(modelChoiceOf(tenant, settings), { editor: host.editor });
   const roster = await rosterOf(tenant, session.folder);
-  const chosen = message.bundle ?? session.bundle;
+  const [command = '', slug = ''] = /^\s*\/([a-z0-9-]+)(\s+|$)/.exec(message.text) ?? [];
+  const named = slug !== '' && roster.has(slug);
+  const text = (named && message.text.slice(command.length)) || message.text;
+  const chosen = named ? slug : (message.bundle ?? session.bundle);
   const install: Install | undefined = chosen === null ? undefined : roster.get(chosen);
   const meta = install?.bundle.manifest.meta;
   const dynamicRoles = !install && allowsRoles(tenant, settings);
@@ -50,12 +63,21 @@ export async function sendMessage(
     model: models.agent.name,
   } as const;
 
-  const started = runs.start(session_id, text, opening, async ({ signal, emitAs }) => {
-    const workspace = await openRunWorkspace(tenant, session, settings, emitAs(''), signal);
+  const said = retry
+    ? { text: `Retry ${retry.again[0]}`, retry_of: retry.run_id }
+    : { text: message.text, attachments: attachments.length ? attachments.map(nameOf) : undefined };
+
+  const started = runs.start(session_id, said, opening, async (context) => {
+    const { run_id, signal, controls, emitAs } = context;
+    if (said.attachments) store.memory(session_id, attachmentsName(run_id)).replace('', attachments);
+    const workspace = await openRunWorkspace(tenant, session, settings, context);
     const supplies = openSupplies(tenant, { session, settings, models, workspace, signal });
     try {
       const run: Run = {
         text,
+        attachments: await withoutSecrets(attachments, workspace?.copy),
+        rulesFor: workspace?.rulesFor,
+        controls,
         earlier: hub.transcript(session_id).turns.slice(0, -1),
         workspace: workspace?.state ?? null,
         supplies,
@@ -66,12 +88,11 @@ export async function sendMessage(
         memoryOf: (name) => store.memory(session_id, name),
       };
       if (install) return await runAgentMode(run, install, meta?.name === session.bundle);
-      return await runParentMode(run, {
-        tenant: store.id === LOCAL ? null : store.id,
-        ...roster.offer(),
-        dynamicRoles,
-        concurrency: settings.concurrency,
-      });
+      const tenantName = store.id === LOCAL ? null : store.id;
+      const team = { tenant: tenantName, ...roster.offer(), dynamicRoles, concurrency: settings.concurrency };
+      return await (retry
+        ? runRetry(run, team, retry)
+        : runParentMode(run, team, message.approve_plan ?? false));
     } finally {
       await supplies.close().catch(host.log);
       await workspace?.close().catch(host.log);

@@ -8,6 +8,7 @@ import { openOwner } from '../store/owner.ts';
 import { loadSqlite, type OpenSqlite } from '../store/sqlite.ts';
 import { openTenantStore } from '../store/tenant-store.ts';
 import { bundleHandlers } from './handlers/bundles.ts';
+import { controlHandlers } from './handlers/control.ts';
 import type { TenantHandlers } from './handlers/handler.ts';
 import { modelHandlers } from './handlers/models.ts';
 import { recordHandlers } from './handlers/records.ts';
@@ -23,6 +24,7 @@ export type { Places } from './host.ts';
 
 const HANDLERS: TenantHandlers = {
   ...bundleHandlers,
+  ...controlHandlers,
   ...modelHandlers,
   ...recordHandlers,
   ...reviewHandlers,

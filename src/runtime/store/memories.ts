@@ -39,3 +39,7 @@ export function openMemory(
     append,
   };
 }
+
+export function forgetMemories(sql: Sql, session_id: string, glob: string): void {
+  sql('DELETE FROM memories WHERE session_id = ? AND name GLOB ?').run(session_id, glob);
+}

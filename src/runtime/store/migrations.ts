@@ -36,6 +36,7 @@ export const MIGRATIONS: readonly string[] = [
     payload TEXT NOT NULL,
     UNIQUE (session_id, seq)
   ) STRICT;
+  CREATE INDEX events_said ON events (session_id) WHERE kind IN ('user_message', 'assistant_message');
 
   CREATE TABLE memories (
     id INTEGER PRIMARY KEY,

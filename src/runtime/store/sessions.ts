@@ -18,7 +18,8 @@ export interface Sessions {
   /** Throws when there is no such session. */
   get: (id: string) => StoredSession;
   /** The most recently used first. */
-  list: (limit: number, workspace?: string) => StoredSession[];
+  list: (limit: number, workspace?: string, query?: string) => StoredSession[];
+  rename: (id: string, title: string) => void;
   remove: (id: string) => void;
   activeRun: (id: string) => ActiveRun | undefined;
   activeRuns: () => ActiveRun[];
@@ -32,6 +33,9 @@ type Row = Omit<StoredSession, 'mode' | 'scripted'> & { scripted: number };
 
 const SELECT = `SELECT id AS session_id, bundle, user_id, title, workspace, folder, scripted, created_at, updated_at
   FROM sessions`;
+
+const SAID = `SELECT payload ->> 'text' FROM events INDEXED BY events_said
+  WHERE session_id = ? AND kind IN ('user_message', 'assistant_message')`;
 
 function toSession(row: Row): StoredSession {
   return { ...row, mode: row.bundle === null ? 'parent' : 'agent', scripted: row.scripted === 1 };
@@ -57,13 +61,23 @@ export function openSessions(sql: Sql): Sessions {
         );
       return toSession(row);
     },
-    list(limit, workspace) {
-      const query = `${SELECT} WHERE @workspace IS NULL OR workspace = @workspace
-        ORDER BY updated_at DESC, rowid DESC LIMIT @limit`;
-      return sql<Row>(query)
-        .all({ limit, workspace: workspace ?? null })
-        .map(toSession);
+    list(limit, workspace, query = '') {
+      const words = query.toLowerCase().match(/\S+/g) ?? [];
+      const rows = sql<Row>(`${SELECT} WHERE @workspace IS NULL OR workspace = @workspace
+        ORDER BY updated_at DESC, rowid DESC LIMIT @limit`).all({
+        limit: words.length ? -1 : limit,
+        workspace: workspace ?? null,
+      });
+      const found: Row[] = [];
+      for (const row of rows) {
+        if (found.length === limit) break;
+        const said = words.length ? sql<string>(SAID).pluck().all(row.session_id) : [];
+        const text = [row.title, ...said].join('\n').toLowerCase();
+        if (words.every((word) => text.includes(word))) found.push(row);
+      }
+      return found.map(toSession);
     },
+    rename: (id, title) => void sql('UPDATE sessions SET title = ? WHERE id = ?').run(title, id),
     remove: (id) => void sql('DELETE FROM sessions WHERE id = ?').run(id),
     activeRun: (id) => sql<ActiveRun>('SELECT * FROM active_runs WHERE session_id = ?').get(id),
     activeRuns: () => sql<ActiveRun>('SELECT * FROM active_runs').all(),

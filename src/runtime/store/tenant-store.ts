@@ -8,7 +8,7 @@ import { openDatabase } from './database.ts';
 import { type EventLog, openEventLog } from './event-log.ts';
 import { now } from './ids.ts';
 import { readJson, writeJson } from './json-file.ts';
-import { openMemory } from './memories.ts';
+import { forgetMemories, openMemory } from './memories.ts';
 import { openSecrets, type Secrets } from './secrets.ts';
 import { openSessions, type Sessions } from './sessions.ts';
 import { type Database, type OpenSqlite, statementsOf } from './sqlite.ts';
@@ -36,6 +36,8 @@ export interface TenantStore {
   secrets: Secrets;
   approvals: StandingApprovals;
   memory: (session_id: string, name: string) => Memory;
+  /** Drops the memories named `agent:<id>`. */
+  forgetConversations: (session_id: string) => void;
   ownModel: () => ModelSettings | null;
 }
 
@@ -70,6 +72,7 @@ export function openTenantStore(home: string, id: string, open: OpenSqlite): Ten
     secrets: openSecrets(path.join(dir, 'secrets.json'), exclusive),
     approvals: openStandingApprovals(sql),
     memory: (session_id, name) => openMemory(sql, exclusive, session_id, name),
+    forgetConversations: (session_id) => forgetMemories(sql, session_id, 'agent:*'),
     ownModel: () => readJson(path.join(dir, 'model.json'), ModelSettings) ?? null,
   };
 }

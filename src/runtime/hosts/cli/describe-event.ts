@@ -40,6 +40,14 @@ export function describeEvent(event: StoredEvent): string[] {
       return [by(paint('yellow', oneLine(describeRetry(event.payload), 300)))];
     case 'guardrail':
       return [by(paint('yellow', oneLine(describeGuardrail(event.payload))))];
+    case 'agent_steered':
+      return [by(`you said: ${oneLine(event.payload.text, 300)}`)];
+    case 'rules_read':
+      return [by(paint('dim', `follows ${oneLine(event.payload.path)}`))];
+    case 'session_rewound':
+      return [
+        `Rewound to before run ${event.payload.run_id}, taking back changes to ${plural(event.payload.files.length, 'file')}.`,
+      ];
     case 'compaction':
       return [by(paint('dim', 'summarised the conversation to fit the context window'))];
     case 'tool_call':

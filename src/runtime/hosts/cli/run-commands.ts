@@ -1,7 +1,8 @@
 import { text as readAll } from 'node:stream/consumers';
 import { type Command, InvalidArgumentError } from 'commander';
 import type { AnyEvent } from '../../protocol/events.ts';
-import type { Cli } from './cli.ts';
+import { attachmentFor } from './attach.ts';
+import { type Cli, repeated } from './cli.ts';
 import { describeConflicts, describePending } from './describe-review.ts';
 import { createLiveOutput } from './live-output.ts';
 import { inform, paint } from './terminal.ts';
@@ -13,6 +14,7 @@ interface RunOptions {
   session?: string;
   json?: boolean;
   apply?: boolean;
+  attach?: string[];
 }
 
 interface BundleOptions {
@@ -44,6 +46,11 @@ function withRunOptions(command: Command): Command {
     .argument('<message>', 'what to do, or - to read it from standard input')
     .option('--workspace <spec>', 'a folder, demo:<name> or a git URL (default: the current folder)')
     .option('--session <id>', 'follow up in this session')
+    .option(
+      '--attach <path>',
+      'give the agents a file or folder of the workspace, or an image (repeatable)',
+      repeated,
+    )
     .option('--json', 'print the stored events, one a line')
     .option('--apply', 'apply the changes if the run answers')
     .hook('preAction', (self) => {
@@ -89,7 +96,9 @@ async function converse(cli: Cli, message: string, options: RunOptions, bundle?:
     (await call('create_session', { bundle, workspace: options.workspace ?? cli.cwd })).session_id;
   let sent: { seq: number };
   try {
-    sent = await call('send_message', { session_id, text, bundle });
+    const folder = options.attach && (await call('get_session', { session_id })).folder;
+    const attachments = options.attach?.map((name) => attachmentFor(name, cli.cwd, folder ?? cli.cwd));
+    sent = await call('send_message', { session_id, text, bundle, attachments });
   } catch (error) {
     if (!options.session) await call('delete_session', { session_id });
     throw error;

@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { plural } from '../../protocol/format.ts';
+import { toMarkdown } from '../../protocol/markdown.ts';
 import type { SessionSummary } from '../../protocol/transcript.ts';
 import type { Cli } from './cli.ts';
 import { describeEvent } from './describe-event.ts';
@@ -37,11 +38,13 @@ export function addSessionCommands(program: Command, { call, fail }: Cli): void 
     .command('sessions')
     .description('list sessions, the latest first')
     .option('--limit <count>', 'how many', readCount, 30)
+    .option('--search <words>', 'only those whose title, messages or replies hold all the words')
     .option('--json', 'print them as JSON')
-    .action(async ({ limit, json }: { limit: number; json?: boolean }) => {
-      const { sessions } = await call('list_sessions', { limit });
+    .action(async ({ limit, search, json }: { limit: number; search?: string; json?: boolean }) => {
+      const { sessions } = await call('list_sessions', { limit, query: search });
       if (json) printJson({ sessions });
-      else if (!sessions.length) inform('No sessions yet. Start one with: plnt ask "your request"');
+      else if (!sessions.length)
+        inform(search ? 'No session matches.' : 'No sessions yet. Start one with: plnt ask "your request"');
       else printTable([['ID', 'LAST USED', 'STATE', 'TITLE', 'WORKSPACE'], ...sessions.map(rowOf)]);
     })
     .command('delete')
@@ -57,8 +60,10 @@ export function addSessionCommands(program: Command, { call, fail }: Cli): void 
     .description('print a session')
     .argument('<id>')
     .option('--json', 'print the transcript')
-    .action(async (session_id: string, { json }: { json?: boolean }) => {
+    .option('--markdown', 'print it as Markdown')
+    .action(async (session_id: string, { json, markdown }: { json?: boolean; markdown?: boolean }) => {
       if (json) return printJson(await call('transcript', { session_id }));
+      if (markdown) return print(plain(toMarkdown(await call('transcript', { session_id })).trimEnd()));
       const { workspace, scripted, running, pending } = await call('get_session', { session_id });
       print(paint('dim', plain(`session ${session_id}${workspace ? ` in ${workspace}` : ''}`)));
       if (scripted) print(paint('yellow', 'This is the scripted demo: no real model took part.'));

@@ -1,9 +1,6 @@
 import * as z from 'zod';
-import { ApprovalAnswer } from '../approvals.ts';
 import { SessionSummary } from '../transcript.ts';
 import { InSession, Limit, Nothing, type Operation, SESSION, TENANT } from './operation.ts';
-
-export const MAX_MESSAGE_LENGTH = 200_000;
 
 export const SESSION_OPERATIONS = {
   create_session: {
@@ -21,36 +18,20 @@ export const SESSION_OPERATIONS = {
   list_sessions: {
     access: 'tenant',
     route: `GET ${TENANT}/sessions`,
-    input: z.object({ limit: Limit, workspace: z.string().optional() }),
+    input: z.object({
+      limit: Limit,
+      workspace: z.string().optional(),
+      /** Words that must all be in the title, the messages or the replies. */
+      query: z.string().max(500).optional(),
+    }),
     output: z.object({ sessions: z.array(SessionSummary) }),
   },
   get_session: { access: 'tenant', route: `GET ${SESSION}`, input: InSession, output: SessionSummary },
   delete_session: { access: 'tenant', route: `DELETE ${SESSION}`, input: InSession, output: Nothing },
-  send_message: {
+  rename_session: {
     access: 'tenant',
-    route: `POST ${SESSION}/messages`,
-    input: InSession.extend({
-      text: z
-        .string()
-        .max(MAX_MESSAGE_LENGTH, `a message may have at most ${MAX_MESSAGE_LENGTH} characters`)
-        .regex(/\S/, 'the message is empty'),
-      /** Gives this one message to an install, `slug` or `slug@version`, with no planning call. */
-      bundle: z.string().optional(),
-    }),
-    /** `seq` is that of the run's first event. */
-    output: z.object({ run_id: z.string(), seq: z.number() }),
+    route: `PATCH ${SESSION}`,
+    input: InSession.extend({ title: z.string().regex(/\S/, 'the title is empty') }),
+    output: SessionSummary,
   },
-  kill: {
-    access: 'tenant',
-    route: `POST ${SESSION}/kill`,
-    input: InSession,
-    output: z.object({ killed: z.boolean() }),
-  },
-  answer_approval: {
-    access: 'local',
-    input: InSession.extend({ approval_id: z.string(), answer: ApprovalAnswer }),
-    output: Nothing,
-  },
-  /** Withdraws every "allow this command here from now on". */
-  forget_approvals: { access: 'local', input: Nothing, output: z.object({ forgotten: z.number() }) },
 } satisfies Record<string, Operation>;

@@ -7,7 +7,7 @@ import { folderOf } from '../run-workspace.ts';
 import type { Tenant } from '../tenant.ts';
 import type { TenantHandlers } from './handler.ts';
 
-async function reviewOf({ host, store }: Tenant, session_id: string): Promise<Review> {
+export async function reviewOf({ host, store }: Tenant, session_id: string): Promise<Review> {
   const { folder } = store.sessions.get(session_id);
   if (folder === null) throw new PlntError('conflict', 'This session has no workspace, and so no changes.');
   return openReview(openChangeStore(store.db, session_id), await folderOf(host, folder), host.owner);

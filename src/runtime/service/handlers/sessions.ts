@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { PlntError } from '../../protocol/errors.ts';
+import { titleOf } from '../../protocol/fold.ts';
 import type { SessionSummary } from '../../protocol/transcript.ts';
 import { countPendingFiles } from '../../store/change-store.ts';
 import { newId } from '../../store/ids.ts';
@@ -96,7 +97,7 @@ export const sessionHandlers = {
     return { session_id: session.session_id };
   },
 
-  list_sessions(tenant, { limit = DEFAULT_LIMIT, workspace }) {
+  list_sessions(tenant, { limit = DEFAULT_LIMIT, workspace, query }) {
     // Sessions are stored under the folder's real path.
     const real =
       workspace &&
@@ -105,7 +106,7 @@ export const sessionHandlers = {
       fs.realpathSync.native(workspace);
     return {
       sessions: tenant.store.sessions
-        .list(limit, real || workspace)
+        .list(limit, real || workspace, query)
         .map((session) => summarize(tenant, session)),
     };
   },
@@ -126,24 +127,8 @@ export const sessionHandlers = {
     return {};
   },
 
-  async send_message(tenant, { session_id, text, bundle }) {
-    const session = tenant.store.sessions.get(session_id);
-    if (session.scripted) {
-      const hint = 'Connect a model and start a new session.';
-      throw new PlntError('conflict', 'This session is the scripted demo, which takes no messages.', hint);
-    }
-    return sendMessage(tenant, session, await tenant.host.settings(), { text, bundle });
+  rename_session(tenant, { session_id, title }) {
+    tenant.store.sessions.rename(session_id, titleOf(title));
+    return summarize(tenant, tenant.store.sessions.get(session_id));
   },
-
-  kill({ store, runs }, { session_id }) {
-    store.sessions.get(session_id);
-    return { killed: runs.kill(session_id) };
-  },
-
-  answer_approval({ approvals }, { session_id, approval_id, answer }) {
-    approvals.answer(session_id, approval_id, answer);
-    return {};
-  },
-
-  forget_approvals: ({ store }) => ({ forgotten: store.approvals.clear() }),
 } satisfies Partial<TenantHandlers>;

@@ -1,0 +1,46 @@
+import type { AgentResult } from '../agent/run-agent.ts';
+import { PlntError } from '../protocol/errors.ts';
+import { layersOf } from '../protocol/layers.ts';
+import type { PlannedAgent } from '../protocol/plan.ts';
+import type { AgentCard, Turn } from '../protocol/transcript.ts';
+
+/** An earlier plan, the agents of it that run again, and the results of those that don't. */
+export interface Retry {
+  plan: readonly PlannedAgent[];
+  again: string[];
+  results: Map<string, AgentResult | undefined>;
+}
+
+/** The turn that holds the session's last request, and then each retry of its agents. */
+export function lastRequest(turns: readonly Turn[]): Turn[] {
+  return turns.slice(
+    Math.max(
+      0,
+      turns.findLastIndex((turn) => !turn.user.retry_of),
+    ),
+  );
+}
+
+/** Plans to run one agent of the last request again, with all that depend on it. */
+export function planRetry(attempts: readonly Turn[], agent: string): Retry {
+  const plan = attempts[0]?.parent?.plan ?? [];
+  if (!plan.some(({ id }) => id === agent)) {
+    throw new PlntError(
+      'not_found',
+      `The last plan has no agent "${agent}".`,
+      'Only the last turn can be retried.',
+    );
+  }
+  const again = [agent];
+  for (const { id, depends_on } of layersOf(plan).flat()) {
+    if (depends_on.some((needed) => again.includes(needed))) again.push(id);
+  }
+  const cards = attempts.flatMap((turn) => turn.agents).filter(({ id }) => !again.includes(id));
+  return { plan, again, results: new Map(cards.map((card) => [card.id, resultOf(card)])) };
+}
+
+function resultOf({ answer, error, files }: AgentCard): AgentResult | undefined {
+  const changed = files.filter(({ op }) => op !== 'read').map(({ path }) => path);
+  if (answer !== null) return { answer: { text: answer, output: null }, changed };
+  return error === null ? undefined : { failure: { stopped: 'error', error, hint: null }, changed };
+}
