@@ -57,6 +57,9 @@ export function endpointVariables({ provider, url }: Endpoint, key: string | und
   return { PLNT_MODEL_PROVIDER: provider, PLNT_MODEL_URL: url || undefined, PLNT_MODEL_API_KEY: key };
 }
 
+/** Which model is the default is the runtime's to know, and it may not be running. */
+const defaultName = ({ provider }: Endpoint): string =>
+  provider === 'anthropic' ? 'Claude' : 'Default model';
 const secretName = ({ provider, url }: Endpoint): string => `key ${provider} ${url}`;
 const same = (a: Endpoint | undefined, b: Endpoint): boolean => !!a && secretName(a) === secretName(b);
 
@@ -109,8 +112,8 @@ export function createConnection(secrets: vscode.SecretStorage, environment: Env
     await saving;
     const chosen = fromSettings();
     const model = userSetting('model.agents');
-    if (!chosen) return inherited ? (model ?? environment.PLNT_MODEL ?? inherited.provider) : null;
-    return needsKey(chosen) && !(await keyFor(chosen)) ? null : (model ?? chosen.provider);
+    if (!chosen) return inherited ? (model ?? environment.PLNT_MODEL ?? defaultName(inherited)) : null;
+    return needsKey(chosen) && !(await keyFor(chosen)) ? null : (model ?? defaultName(chosen));
   }
 
   async function save(target: Endpoint, key: string | undefined, model?: string): Promise<void> {

@@ -10,7 +10,11 @@ import type { ReviewParts } from './review.ts';
 import { registerTextFiles, stamp } from './text-files.ts';
 import { activeTab, addressOf, allTabs, MERGE_SCHEME, uriInTab, uriOf } from './uris.ts';
 
-const GUIDE = 'Edit this side into the text that you want';
+const GUIDE = {
+  kind: 'merge',
+  label: 'Conflict',
+  note: 'Edit this side into the text that you want',
+} as const;
 
 /** A merge in progress. It is kept with the workspace's state, so that a reload loses no typing. */
 interface Draft {
@@ -48,7 +52,7 @@ export function createConflicts(parts: ReviewParts, decisions: Decisions, thread
     if (addressOf(uri, MERGE_SCHEME)?.side !== 'after' || bars.has(keyOf(uri))) return;
     bars.set(
       keyOf(uri),
-      draftOf(uri)?.clashes.map((lines) => threads.createBar(uri, lines, GUIDE, 'merge')) ?? [],
+      draftOf(uri)?.clashes.map((lines) => threads.createBar(uri, { ...GUIDE, lines })) ?? [],
     );
   }
 

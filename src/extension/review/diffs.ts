@@ -111,6 +111,8 @@ export function createDiffs(shown: ShownSession, documents: SideDocuments): Diff
   /** Only a single diff can open without taking the focus, and it must not cover a file that is being edited. */
   async function present(paths: ReadonlySet<string>): Promise<void> {
     const file = shown.changes.files.find((changed) => paths.has(changed.path));
+    // Fetched first, so that the user cannot open something between the look at their tabs and the diff.
+    if (file) await documents.fetch(file.path);
     const tab = activeTab();
     if (!file || isAllFiles(tab) || addressOf(uriInTab(tab))) return;
     const editing =

@@ -8,47 +8,55 @@ import { addressOf } from './uris.ts';
 const MAX_THREADS = 30;
 const SETTLE_MS = 20;
 
-export interface HunkTarget {
-  path: string;
-  id: string;
+interface Bar {
+  /** The bar goes under these lines, or with none above the file. */
+  lines?: LineRange;
+  label: string;
+  /** A second line of text. */
+  note: string;
+  /** The manifest gives each kind its buttons. */
+  kind: 'hunk' | 'conflict' | 'merge';
 }
 
 /** Accept and Reject under each hunk. Comment threads are the one stable way to put buttons into a diff. */
 export interface HunkThreads extends vscode.Disposable {
-  hunkOf: (thread: unknown) => HunkTarget | undefined;
-  /** A bar with a label and the buttons that the manifest gives `contextValue`. */
-  createBar: (uri: vscode.Uri, lines: LineRange, label: string, contextValue: string) => vscode.CommentThread;
+  /** The id of the hunk that a bar belongs to. */
+  hunkOf: (thread: unknown) => string | undefined;
+  createBar: (uri: vscode.Uri, bar: Bar) => vscode.CommentThread;
 }
 
-function labelOf({ file, places }: Sides, index: number): string {
-  const place = places[index];
-  const agents = file.hunks.find(({ id }) => id === place?.id)?.agents ?? file.agents;
-  const count = places.length > 1 ? `${index + 1} of ${places.length}` : '';
-  const parts = [
-    place?.conflict ? 'Conflict' : '',
-    count,
-    agents.join(', '),
-    ...(index === 0 ? traitsOf(file) : []),
-  ];
-  return parts.filter(Boolean).join(' · ');
+function barOf({ file, places }: Sides, place: Sides['places'][number], index: number): Bar {
+  const agents = file.hunks.find(({ id }) => id === place.id)?.agents ?? file.agents;
+  const count = places.length > 1 ? ` ${index + 1} of ${places.length}` : '';
+  const isWhole =
+    file.status !== 'modified' || file.kind !== 'text' || place.before.end + place.after.end === 0;
+  return {
+    lines: isWhole ? undefined : place.after,
+    label: place.conflict ? 'Conflict' : `Change${count}`,
+    note: [`by ${agents.join(', ')}`, ...(isWhole ? traitsOf(file) : [])].join(' · '),
+    kind: place.conflict ? 'conflict' : 'hunk',
+  };
 }
 
 export function createHunkThreads(documents: SideDocuments): HunkThreads {
   let controller: vscode.CommentController | undefined;
   let timer: NodeJS.Timeout | undefined;
-  const targets = new WeakMap<object, HunkTarget>();
+  const targets = new WeakMap<object, string>();
   const drawn = new Map<
     vscode.TextDocument,
     { version: number; threads: Map<string, vscode.CommentThread> }
   >();
 
-  const createBar: HunkThreads['createBar'] = (uri, lines, label, contextValue) => {
+  function createBar(uri: vscode.Uri, { lines, label, note, kind }: Bar): vscode.CommentThread {
     controller ??= vscode.comments.createCommentController('plnt', 'plnt');
-    const line = Math.max(0, lines.end - 1);
-    const thread = controller.createCommentThread(uri, new vscode.Range(line, 0, line, 0), []);
+    const line = Math.max(0, (lines?.end ?? 0) - 1);
+    const range = lines && new vscode.Range(line, 0, line, 0);
+    // A thread with no comment has a bin that only removes the bar, and one with a body opens the Comments panel.
+    const comment = { author: { name: note }, body: '', mode: vscode.CommentMode.Preview };
+    const thread = controller.createCommentThread(uri, range as vscode.Range, [comment]);
     const collapsibleState = vscode.CommentThreadCollapsibleState.Expanded;
-    return Object.assign(thread, { label, contextValue, collapsibleState, canReply: false });
-  };
+    return Object.assign(thread, { label, contextValue: kind, collapsibleState, canReply: false });
+  }
 
   function erase(document: vscode.TextDocument): void {
     for (const thread of drawn.get(document)?.threads.values() ?? []) thread.dispose();
@@ -65,15 +73,14 @@ export function createHunkThreads(documents: SideDocuments): HunkThreads {
     const from = Math.max(0, Math.min(first - 5, sides.places.length - MAX_THREADS));
     const old = drawn.get(document)?.threads ?? new Map<string, vscode.CommentThread>();
     const threads = new Map<string, vscode.CommentThread>();
-    sides.places.slice(from, from + MAX_THREADS).forEach(({ id, after, conflict }, offset) => {
-      const label = labelOf(sides, from + offset);
-      const kind = conflict ? 'conflict' : 'hunk';
-      const key = `${id} ${after.end} ${kind}`;
-      const thread = old.get(key) ?? createBar(document.uri, after, label, kind);
+    sides.places.slice(from, from + MAX_THREADS).forEach((place, offset) => {
+      const { label, ...bar } = barOf(sides, place, from + offset);
+      const key = JSON.stringify([place.id, bar]);
+      const thread = old.get(key) ?? createBar(document.uri, { label, ...bar });
       if (thread.label !== label) thread.label = label;
       old.delete(key);
       threads.set(key, thread);
-      targets.set(thread, { path: sides.file.path, id });
+      targets.set(thread, place.id);
     });
     for (const thread of old.values()) thread.dispose();
     drawn.set(document, { version: document.version, threads });

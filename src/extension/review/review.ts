@@ -29,6 +29,13 @@ export interface Review extends vscode.Disposable {
 /** What a command is handed: a row of the view, a hunk's bar, an editor's document, or from a key nothing. */
 type Source = Row | vscode.CommentThread | vscode.Uri | undefined;
 
+type Command = (source: Source) => Promise<void>;
+
+function documentOf(source: Source): vscode.Uri | undefined {
+  if (source instanceof vscode.Uri) return source;
+  return source && 'uri' in source ? source.uri : undefined;
+}
+
 const seenIn = (row: Omit<Row, 'isGroup'>): Seen => ({
   agent: row.agent,
   hunks: hunksOf(row).map(({ id }) => id),
@@ -60,8 +67,7 @@ export function createReview(parts: ReviewParts): Review {
   /** The files that a command is about, as the user saw them. */
   function rowOf(source: Source): Omit<Row, 'isGroup'> & { files: [ChangedFile, ...ChangedFile[]] } {
     const row = source && 'files' in source ? source : undefined;
-    const uri = source instanceof vscode.Uri ? source : source && 'uri' in source ? source.uri : undefined;
-    const [file = cursorIn(documents, uri)?.sides.file, ...others] = row?.files ?? [];
+    const [file = cursorIn(documents, documentOf(source))?.sides.file, ...others] = row?.files ?? [];
     if (file) return { agent: row?.agent, files: [file, ...others] };
     throw new PlntError('invalid', 'No change is in view.', 'Open a file from the Changes view first.');
   }
@@ -74,7 +80,7 @@ export function createReview(parts: ReviewParts): Review {
 
   async function onHunk(decide: (seen: Seen) => Promise<void>, source: Source): Promise<void> {
     const clicked = threads.hunkOf(source);
-    if (clicked) return decide({ hunks: [clicked.id] });
+    if (clicked) return decide({ hunks: [clicked] });
     const cursor = cursorIn(documents);
     const id = cursor && hunkAt(cursor);
     if (id) await decide({ hunks: [id] });
@@ -88,6 +94,12 @@ export function createReview(parts: ReviewParts): Review {
     const agent = await vscode.window.showQuickPick(agents, { title: 'Whose work?' });
     if (agent) await decide(seenIn({ files, agent }));
   }
+
+  const acceptHunk: Command = (source) => onHunk(accept, source);
+  const rejectHunk: Command = (source) => onHunk(reject, source);
+  const resolveConflict: Command = (source) => conflicts.resolve(rowOf(source).files[0]);
+  const redoConflict: Command = (source) => conflicts.redo(rowOf(source).files[0]);
+  const acceptMerge: Command = (source) => conflicts.finish(documentOf(source));
 
   const registrations = vscode.Disposable.from(
     documents,
@@ -114,16 +126,21 @@ export function createReview(parts: ReviewParts): Review {
       rejectFile: (source: Source) => reject(seenIn(rowOf(source))),
       acceptAgent: (source: Source) => onAgent(accept, source),
       rejectAgent: (source: Source) => onAgent(reject, source),
-      acceptHunk: (source: Source) => onHunk(accept, source),
-      rejectHunk: (source: Source) => onHunk(reject, source),
+      acceptHunk,
+      rejectHunk,
       nextChange: () => step(shown, documents, diffs, 1),
       previousChange: () => step(shown, documents, diffs, -1),
       undo: decisions.undo,
       exportPatch: () => exportPatch(parts),
-      resolveConflict: (source: Source) => conflicts.resolve(rowOf(source).files[0]),
-      redoConflict: (source: Source) => conflicts.redo(rowOf(source).files[0]),
-      acceptMerge: (source?: vscode.Uri | vscode.CommentThread) =>
-        conflicts.finish(source && 'uri' in source ? source.uri : source),
+      resolveConflict,
+      redoConflict,
+      acceptMerge,
+      // A bar's buttons show their command's title, so they need commands with titles of their own.
+      'bar.accept': acceptHunk,
+      'bar.reject': rejectHunk,
+      'bar.resolve': resolveConflict,
+      'bar.redo': redoConflict,
+      'bar.merge': acceptMerge,
     }),
   );
   return { diffs, dispose: () => void registrations.dispose() };
