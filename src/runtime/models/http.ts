@@ -1,4 +1,4 @@
-import type { Agent, IncomingMessage } from 'node:http';
+import { type IncomingMessage, request as plainRequest } from 'node:http';
 import type { ModelChoice } from './choose.ts';
 import { cutOff, fromNetwork, fromServer, notJson } from './failures.ts';
 import { isObject, parseJson } from './json.ts';
@@ -22,7 +22,6 @@ export interface HttpResponse {
 }
 
 const MAX_RESPONSE_LENGTH = 256 * 1024 * 1024;
-const proxies = new Map<string, Agent>();
 
 export async function send(
   choice: ModelChoice,
@@ -31,9 +30,9 @@ export async function send(
 ): Promise<HttpResponse> {
   const { url, headers, body } = request;
   const { signal } = attempt;
-  // The default agents keep connections alive.
-  const { request: open } = url.startsWith('https:') ? await import('node:https') : await import('node:http');
-  const agent = choice.proxy ? await tunnel(choice.proxy) : undefined;
+  // A dynamic import of Node's own module would evaluate its lazy exports, and one of those loads all of fetch.
+  const secure = url.startsWith('https:') ? await import('./https.ts') : undefined;
+  const [open, agent] = [secure?.request ?? plainRequest, await secure?.agentFor(choice.proxy)];
   const once = (): Promise<IncomingMessage> =>
     new Promise((resolve, reject) => {
       signal.throwIfAborted();
@@ -56,13 +55,6 @@ export async function send(
     header: (name) => response.headers[name]?.toString(),
     chunks: read(choice, response, attempt),
   };
-}
-
-async function tunnel(proxy: string): Promise<Agent> {
-  const { HttpsProxyAgent } = await import('https-proxy-agent');
-  const agent = proxies.get(proxy) ?? new HttpsProxyAgent(proxy, { keepAlive: true });
-  proxies.set(proxy, agent);
-  return agent;
 }
 
 async function* read(

@@ -11,11 +11,12 @@ interface Listed {
   id: string;
   name?: string;
   owned_by?: string;
-  /** The window as vLLM, OpenRouter, Groq and LM Studio call it. */
+  /** The window as vLLM, OpenRouter, Groq, LM Studio and llama.cpp call it. */
   max_model_len?: number;
   context_length?: number;
   context_window?: number;
   loaded_context_length?: number;
+  meta?: { n_ctx?: number };
 }
 
 interface LlamaProps {
@@ -67,7 +68,7 @@ export function openaiCatalog(choice: ModelChoice): Pick<Provider, 'list' | 'tra
 }
 
 function windowIn(model: Listed): number | undefined {
-  return model.max_model_len ?? model.context_length ?? model.context_window;
+  return model.max_model_len ?? model.context_length ?? model.context_window ?? model.meta?.n_ctx;
 }
 
 /** A server that answers but lacks a path has nothing to tell. */
