@@ -106,6 +106,8 @@ function shelves(mounts: Mount[], tmp: string): Mount[] {
  */
 function standIns({ folder, dir }: Command, mounts: Mount[], closed: string[]): Mount[] {
   if (folder === null || !closed.includes(folder)) return [];
+  // A command may have put a link in the place of a `dir` that lies below `top`.
+  if (fs.realpathSync.native(dir) !== dir) return [];
   const inside = mounts.filter(({ at }) => isWithin(folder, at));
   return fs
     .readdirSync(dir)

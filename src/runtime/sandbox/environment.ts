@@ -95,7 +95,6 @@ export function confinedEnvironment(host: Host, command: Command, tmp: string): 
     env.GOMODCACHE ?? path.join(entriesOf(env.GOPATH)[0] ?? path.join(host.home, 'go'), 'pkg/mod');
 
   return {
-    COREPACK_HOME: (command.network ? undefined : atHome('.cache/node/corepack')) ?? cache('corepack'),
     PLAYWRIGHT_BROWSERS_PATH: atHome('.cache/ms-playwright'),
     ...env,
     ...(!command.network && { ...OFFLINE, GOPROXY: `${pathToFileURL(goModules).href}/cache/download,off` }),
@@ -108,6 +107,7 @@ export function confinedEnvironment(host: Host, command: Command, tmp: string): 
     GOMODCACHE: privateStore('go-modules') ?? goModules,
     // Go would write its modules read-only, and the scratch folder could not be removed.
     GOFLAGS: `${env.GOFLAGS ?? ''} -modcacherw`.trim(),
+    COREPACK_HOME: privateStore('corepack') ?? env.COREPACK_HOME ?? atHome('.cache/node/corepack'),
     CARGO_HOME: privateStore('cargo') ?? env.CARGO_HOME,
     GRADLE_USER_HOME: cache('gradle'),
     GRADLE_RO_DEP_CACHE: atHome('.gradle/caches'),

@@ -7,6 +7,7 @@ import { excerpt, linesOf } from './lines.ts';
 const MAX_CANDIDATES = 3;
 const MAX_CANDIDATE_LINES = 40;
 const MAX_PATHS_COMPARED = 2000;
+const HASH_BITS = 16;
 
 /** Names files that are like `path`, from the nearest folder above it that has any. */
 export async function noSuchFile(copy: PrivateCopy, path: string): Promise<PlntError> {
@@ -51,39 +52,48 @@ function causeOf(text: string, wanted: string, unnumbered: string, replacement: 
 
 const squeeze = (text: string): string => text.replace(/\s+/g, '');
 
-function trigrams(text: string): string[] {
-  const squeezed = squeeze(text);
-  const count = squeezed ? Math.max(1, squeezed.length - 2) : 0;
-  return Array.from({ length: count }, (_, index) => squeezed.slice(index, index + 3));
+/** Visits a small hash of each three characters in a row, white space apart. Shorter text counts as one. */
+function eachTrigram(text: string, visit: (hash: number) => void): void {
+  let recent = 0;
+  let count = 0;
+  const hash = (): number => Math.imul(recent, 0x9e3779b1) >>> (32 - HASH_BITS);
+  for (let index = 0; index < text.length; index++) {
+    const code = text.charCodeAt(index);
+    if (code <= 32) continue;
+    recent = ((recent << 10) | (code & 0x3ff)) & 0x3fffffff;
+    if (++count >= 3) visit(hash());
+  }
+  if (count === 1 || count === 2) visit(hash());
 }
 
 function likeness(a: string, b: string): number {
-  const [first, second] = [new Set(trigrams(a)), new Set(trigrams(b))];
-  return (2 * [...first].filter((gram) => second.has(gram)).length) / (first.size + second.size);
+  const [first, second] = [new Set<number>(), new Set<number>()];
+  eachTrigram(a, (hash) => first.add(hash));
+  eachTrigram(b, (hash) => second.add(hash));
+  return (2 * [...first].filter((hash) => second.has(hash)).length) / (first.size + second.size);
 }
 
 /** Where the runs of `size` lines start that share the most trigrams with `wanted`. One pass, with a sliding count. */
 function nearest(lines: string[], wanted: string, size: number): number[] {
-  const grams = wanted.split('\n').flatMap(trigrams);
-  const lacking = new Map<string, number>();
-  for (const gram of grams) lacking.set(gram, (lacking.get(gram) ?? 0) + 1);
+  const lacking = new Int32Array(2 ** HASH_BITS);
+  for (const line of wanted.split('\n')) eachTrigram(line, (hash) => lacking[hash]!++);
+  const total = lacking.reduce((sum, count) => sum + count);
   let shared = 0;
   let held = 0;
-  const slide = (line: string, by: 1 | -1): void => {
-    for (const gram of trigrams(line)) {
-      held += by;
-      const before = lacking.get(gram);
-      if (before === undefined) continue;
-      lacking.set(gram, before - by);
-      shared += Math.max(0, before) - Math.max(0, before - by);
-    }
+  const enter = (hash: number): void => {
+    held++;
+    if (lacking[hash]!-- > 0) shared++;
+  };
+  const leave = (hash: number): void => {
+    held--;
+    if (++lacking[hash]! > 0) shared--;
   };
   let runs: { start: number; score: number }[] = [];
   lines.forEach((line, index) => {
-    slide(line, 1);
-    if (index >= size) slide(lines[index - size] as string, -1);
+    eachTrigram(line, enter);
+    if (index >= size) eachTrigram(lines[index - size] as string, leave);
     // old_text may be a part of a line, so extra text counts against a run only a little.
-    const score = (shared / grams.length) * (0.75 + (0.25 * shared) / held);
+    const score = (shared / total) * (0.75 + (0.25 * shared) / held);
     if (index >= size - 1 && score >= 0.45) runs.push({ start: index - size + 1, score });
   });
   runs.sort((a, b) => b.score - a.score);

@@ -156,6 +156,14 @@ describe('the Linux sandbox', () => {
     assert.equal((await sh(line)).output, `${place.scratch}/cache/pnpm-store false\n`);
   });
 
+  it("uses the user's package store until a download has started a private one", async () => {
+    const { sh, home, place } = machine();
+    const stores = 'echo $GOMODCACHE $CARGO_HOME';
+    assert.equal((await sh(stores)).output, `${home}/go/pkg/mod\n`);
+    assert.equal((await sh('mkdir "$CARGO_HOME"', { network: true })).code, 0);
+    assert.equal((await sh(stores)).output, `${home}/go/pkg/mod ${place.scratch}/cache/cargo\n`);
+  });
+
   it('never runs a program of the copy outside the sandbox', async () => {
     const { run, dir, folder } = machine();
     put(dir, { '.venv/pyvenv.cfg': '' });
