@@ -46,9 +46,10 @@ function connect(choice: ModelChoice, name: string, loaded: () => Promise<Provid
 
   async function measure(signal: AbortSignal): Promise<{ traits: Traits; window: number; room: number }> {
     const provider = await loaded();
-    // If the server can't be asked now, the call that follows says why.
+    // The call that follows says why a server can't be asked. One that is down or starting is asked again.
     traits ??= await attemptOnce(choice, signal, (attempt) => provider.traits(name, attempt), 10_000).catch(
-      () => undefined,
+      (error) =>
+        error instanceof Failure && !['unreachable', 'overloaded'].includes(error.kind) ? {} : undefined,
     );
     signal.throwIfAborted();
     const window = windowOf(choice, traits ?? {}) ?? ASSUMED_WINDOW;

@@ -1,5 +1,5 @@
 import { hintOf, messageOf } from '../protocol/errors.ts';
-import { formatTokens, plural } from '../protocol/format.ts';
+import { formatTokens } from '../protocol/format.ts';
 import type { ModelHealth, OfferedModel } from '../protocol/models.ts';
 import type { ModelChoice } from './choose.ts';
 import { ASSUMED_WINDOW, connectModels, unnamedModel, windowOf } from './connect.ts';
@@ -60,7 +60,13 @@ export async function checkModel(
   if (!offered && kind !== 'auth' && kind !== 'not_found') fail('reachable', trouble);
   else pass('reachable', `${serverOf(choice)} answers.`);
   if (kind === 'auth') fail('key', trouble);
-  else if (offered && choice.key) pass('key', 'The server accepts it.');
+  else if (offered && choice.key)
+    pass(
+      'key',
+      (await listsToAnyone(choice, options))
+        ? 'Not checked: the server lists its models to anyone.'
+        : 'The server accepts it.',
+    );
   if (!health().ok || !(await check('model', () => findModels(choice, offered)))) return health();
 
   await check('context size', () => checkWindow(choice, options));
@@ -85,6 +91,10 @@ async function lookUp<T>(
   );
 }
 
+function listsToAnyone(choice: ModelChoice, options: Options): Promise<boolean> {
+  return listModels({ ...choice, key: undefined }, options).then(Boolean, () => false);
+}
+
 function findModels(choice: ModelChoice, offered: OfferedModel[] | undefined): string {
   if (!choice.names.agent) throw unnamedModel(choice);
   if (!offered) return 'Not checked: the server has no list of models.';
@@ -94,8 +104,7 @@ function findModels(choice: ModelChoice, offered: OfferedModel[] | undefined): s
   const known = new Set(ids.flatMap((id) => [id, id.replace(/:latest$|-\d{8}$/, '')]));
   if (choice.provider === 'vscode' && ids.length) known.add('default');
   const missing = names.find((name) => !known.has(name));
-  if (!missing)
-    return `${names.join(' and ')} ${names.length > 1 ? 'are' : 'is'} among ${plural(ids.length, 'model')}.`;
+  if (!missing) return `The server offers ${names.join(' and ')}.`;
   const pull = choice.provider === 'ollama' ? `Fetch it with "ollama pull ${missing}". ` : '';
   const some = ids.length
     ? `It offers ${ids.slice(0, 8).join(', ')}${ids.length > 8 ? ' and more' : ''}. `

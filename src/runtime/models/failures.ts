@@ -110,6 +110,18 @@ export function fromServer(choice: ModelChoice, { status, body, header }: Server
   }
   if (/does not support tools|enable-auto-tool-choice|--jinja|support tool use/i.test(said))
     return fail('bad_request', 'cannot call tools with this model', TOOL_SET_UP);
+  if (/more (system )?memory|out of memory/i.test(said))
+    return fail(
+      'bad_request',
+      'has too little memory for this model',
+      `Lower ${labels.num_ctx}, or choose a smaller model.`,
+    );
+  if (code === 400 && /max_(completion_|output_)?tokens/.test(said))
+    return fail(
+      'bad_request',
+      'refused the length of reply',
+      "Set PLNT_MODEL_MAX_TOKENS to this model's limit.",
+    );
   if (NO_IMAGES.test(said)) return fail('bad_request', 'cannot take this image', WITHOUT_IMAGES);
   if (code === 404) {
     const pull = choice.provider === 'ollama' ? ' "ollama pull NAME" fetches a model.' : '';

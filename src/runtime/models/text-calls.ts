@@ -10,6 +10,8 @@ const MARKED_CALL =
   /<tool_call>\s*(?:[{[<]|\w+\s*[(<{]|$)|<function=[\w-]+>|\[TOOL_CALLS\]\s*(?:\[|[\w-]+[[{])|<\|python_tag\|>/g;
 const OPENS_AS_JSON = /^\s*(```\w*\s*)?(\[\s*)?\{/;
 const MAY_OPEN_AS_JSON = /^\s*(`{1,2}|(```\w*\s*)?(\[\s*)?)$/;
+/** A model may go on to make up its call's result, and to act on that. */
+const INVENTED_RESULT = /(?<=<\/tool_call>)\s*<tool_response>[^]*/;
 const THINKING = /^\s*<think>([^]*?)(?:<\/think>\s*|$)/;
 
 export interface TextGate {
@@ -102,7 +104,10 @@ export function splitCalls(
     return { text: '', calls: callsInLines(bare) ?? [rawCall(named, bare)] };
   if (!marked) return { text, calls: [] };
   const before = text.slice(0, marked.index).trimEnd();
-  return { text: before, calls: parse ? markedCalls(text.slice(marked.index), request) : [] };
+  return {
+    text: before,
+    calls: parse ? markedCalls(text.slice(marked.index).replace(INVENTED_RESULT, ''), request) : [],
+  };
 }
 
 function markedCalls(text: string, request: ModelRequest): RawCall[] {

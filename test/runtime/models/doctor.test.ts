@@ -36,6 +36,15 @@ describe('the model doctor', () => {
     });
   }
 
+  it('does not vouch for a key that the server never looked at', async () => {
+    const detail = async (options, env) => {
+      const { choice } = await connected([], { wire: 'chat', ...options, env });
+      return (await checkModel(choice, { signal, quick: true })).checks[1].detail;
+    };
+    assert.match(await detail({}), /accepts/);
+    assert.match(await detail({ key: '' }, { PLNT_MODEL_API_KEY: 'any' }), /Not checked/);
+  });
+
   it('spends no tokens when quick', async () => {
     const { choice, server } = await connected([]);
     assert.ok((await checkModel(choice, { signal, quick: true })).ok);

@@ -52,6 +52,13 @@ describe('the Ollama provider', () => {
     await failsWith(generate({ messages: [PICTURE] }), 'bad_request', /cannot see images/);
   });
 
+  it('says to narrow the window when memory runs short', async () => {
+    const { generate } = await start([
+      { status: 500, error: 'model requires more system memory (9 GiB) than is available' },
+    ]);
+    await failsWith(generate(), 'bad_request', /Lower PLNT_MODEL_NUM_CTX/);
+  });
+
   it('says how to fetch a missing model', async () => {
     await failsWith(
       (await start([], { env: { PLNT_MODEL: 'nothing' } })).generate(),

@@ -35,7 +35,7 @@ const CALLS = {
   ],
   'a list in tags': [`<tool_call>[${JSON_CALL}]</tool_call>`],
   'tags and an invented result': [
-    `<tool_call>${JSON_CALL}</tool_call>\n<tool_response>made up</tool_response>`,
+    `<tool_call>${JSON_CALL}</tool_call>\n<tool_response>made up</tool_response><tool_call>${JSON_CALL}</tool_call>`,
   ],
   "Mistral's list": [`[TOOL_CALLS][${JSON_CALL}]`],
   "Mistral's name and arguments": ['[TOOL_CALLS]read_file[ARGS]{"path": "7", "start": 2}'],
