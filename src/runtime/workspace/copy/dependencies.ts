@@ -7,7 +7,7 @@ import { isEnvFile } from './filter.ts';
 import { makeLink, portableTarget } from './links.ts';
 import { folderRow, isFolder, isLink, type Mirror, removeFromCopy } from './mirror.ts';
 import { REASONS } from './reasons.ts';
-import { mayRecordPaths, retarget } from './retarget.ts';
+import { mayRecordPaths, retarget, withPnpmStore } from './retarget.ts';
 import { createFile } from './write.ts';
 
 // Dependencies are real copies: through a link, an install would empty the user's folder, and tests would run
@@ -108,7 +108,10 @@ function copyOriginal(mirror: Mirror, file: string, { mode, size, mtimeMs, sourc
     namesCopy = process.platform === 'win32';
   } else {
     const bytes = mayRecordPaths(file, size) ? readPlain(from) : undefined;
-    const rewritten = bytes && retarget(file, bytes, options.root, dir);
+    let rewritten = bytes && retarget(file, bytes, options.root, dir);
+    if (bytes && file.endsWith('/.modules.yaml')) {
+      rewritten = withPnpmStore(rewritten ?? bytes, path.join(options.scratch, 'cache', 'pnpm-store'));
+    }
     if (rewritten) {
       createFile(to, rewritten, mode);
       namesCopy = true;

@@ -22,7 +22,7 @@ export interface DiskCopy {
   close: () => Promise<void>;
 }
 
-export interface DiskCopyOptions extends Pool, Omit<MirrorOptions, 'state'> {
+export interface DiskCopyOptions extends Pool, Omit<MirrorOptions, 'state' | 'scratch'> {
   sessionId: string;
   workerFile: string;
   emit: Emit;
@@ -40,8 +40,9 @@ export function openDiskCopy({
   ...rest
 }: DiskCopyOptions): DiskCopy {
   const pool = { workDir, owner };
-  const options: MirrorOptions = { ...rest, state: stateOf(workDir, sessionId) };
-  const scratch = path.join(options.state, 'scratch');
+  const state = stateOf(workDir, sessionId);
+  const scratch = path.join(state, 'scratch');
+  const options: MirrorOptions = { ...rest, state, scratch };
   let worker: CopyWorker | undefined;
   let held = false;
   let filling: Promise<Ready> | undefined;
@@ -95,7 +96,7 @@ export function openDiskCopy({
       await filling?.catch(() => {});
       try {
         if (!held) return;
-        const bytes = await worker!.call('park', scratch).catch(() => null);
+        const bytes = await worker!.call('park').catch(() => null);
         // The folder is gone if the tenant was removed meanwhile.
         if (!fs.existsSync(options.state)) return;
         if (bytes === null) discard(pool, sessionId);

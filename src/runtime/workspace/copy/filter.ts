@@ -63,7 +63,7 @@ const KEY_FILE =
 const HARMLESS = /(^|[._-])(example|sample|template|tmpl|dist|defaults?|schema)([._-]|$)|\.d\.ts$/i;
 
 export const isEnvFile = (name: string): boolean => ENV_FILE.test(name) && !HARMLESS.test(name);
-const isSecretName = (name: string): boolean => isEnvFile(name) || KEY_FILE.test(name);
+export const isSecretName = (name: string): boolean => isEnvFile(name) || KEY_FILE.test(name);
 
 /** A pattern that matches exactly this path. */
 export const literalPattern = (file: string): string => `/${file.replace(/[\\*?[\]{} ]/g, '\\$&')}`;

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { parentsOf } from '../folder.ts';
 import { childOf, isGitName, nameOf, parentOf } from '../paths.ts';
 import type { Listing } from '../private-copy.ts';
-import { entriesOf, ifThere, isPlainFolder } from './disk.ts';
+import { entriesOf, ifThere, isPlainFolder, lstat } from './disk.ts';
 import { type View, visibleBuffers } from './view.ts';
 
 /** Gives the names in a folder, those of folders ending in `/`. */
@@ -56,12 +56,36 @@ export function childrenInView(view: View, quick = false): Children {
       : [];
     for (const entry of onDisk) {
       const file = childOf(folder, entry.name);
-      if (changed.has(file) || filter.judge(scope, entry.name, entry.isDirectory(), quick) !== shown)
+      if (
+        (changed.has(file) && (versions.get(file) || !entry.isDirectory())) ||
+        filter.judge(scope, entry.name, entry.isDirectory(), quick) !== shown
+      )
         continue;
       if (!thinned.has(file) || children(file).length > 0) names.add(spelled(entry));
     }
     return [...names].sort();
   };
+}
+
+/**
+ * Takes out of the view the pending files for which the user's folder has no room, since the user has made a
+ * folder of their path or a file of a parent. As in any clash, agents get what the user has.
+ */
+export function dropObstructed(view: View): void {
+  const { versions, changed, folder } = view;
+  const isInTheWay = (parent: string): boolean =>
+    versions.get(parent) !== null &&
+    lstat(path.join(folder.root, parent))?.isDirectory() === false &&
+    isPlainFolder(folder.root, parentOf(parent));
+  let children: Children | undefined;
+  for (const [file, content] of versions) {
+    if (!content) continue;
+    const isFolder = lstat(path.join(folder.root, file))?.isDirectory();
+    if (isFolder ? (children ??= childrenInView(view))(file).length > 0 : parentsOf(file).some(isInTheWay)) {
+      versions.delete(file);
+      changed.delete(file);
+    }
+  }
 }
 
 /** For what commands left at ignored paths of the copy. */

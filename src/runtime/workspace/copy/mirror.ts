@@ -16,6 +16,8 @@ export interface MirrorOptions extends FilterOptions {
   prefix: string;
   /** The folder for the manifest and the base pack, which commands cannot reach. */
   state: string;
+  /** The commands' temporary files and caches. */
+  scratch: string;
   maxMb: number;
   /** The size of the largest file whose change can be recorded. */
   maxChangeBytes: number;

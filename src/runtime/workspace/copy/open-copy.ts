@@ -11,7 +11,7 @@ import type { CommandPlace, PrivateCopy } from '../private-copy.ts';
 import type { DiskCopy } from './disk-copy.ts';
 import { isPlainFolder, lstat, MAX_FILE_BYTES, realPathOf, removeTree } from './disk.ts';
 import { createFilter } from './filter.ts';
-import { childrenInView, childrenOnDisk, listTree, outlineOf } from './listing.ts';
+import { childrenInView, childrenOnDisk, dropObstructed, listTree, outlineOf } from './listing.ts';
 import { createLock, unlessAborted } from './lock.ts';
 import { searchFolderOf } from './pool.ts';
 import { createSearch } from './search.ts';
@@ -81,6 +81,7 @@ export function openCopy(options: CopyOptions): RunCopy {
 
   const versions = new Map(changes.overlay());
   const view: View = { folder, filter, dir, versions, changed: new Set(versions.keys()) };
+  dropObstructed(view);
   /** The versions that the copy on disk may lack. */
   const ahead = new Set<string>();
   const lock = createLock();

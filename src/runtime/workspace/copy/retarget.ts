@@ -1,8 +1,10 @@
+import path from 'node:path';
+
 /** The files in which installers record the project's absolute path. */
 const RECORDS_PATHS =
   /(^|\/)(\.bin|bin|Scripts)\/[^/]+$|\.(pth|egg-link)$|\/(pyvenv\.cfg|direct_url\.json|\.modules\.yaml|\.pnpm-workspace-state[^/]*|_*editable[^/]*\.py)$/;
 
-const MAX_BYTES = 1024 * 1024;
+const MAX_BYTES = 4 * 1024 * 1024;
 
 export const mayRecordPaths = (file: string, size: number): boolean =>
   size <= MAX_BYTES && RECORDS_PATHS.test(file);
@@ -16,6 +18,20 @@ const SPELLINGS = [
   (folder: string): string => folder.replaceAll('\\', '/'),
   (folder: string): string => encodeURI(folder.replaceAll('\\', '/')),
 ];
+
+/**
+ * pnpm refuses to add a package if the store that it recorded is not the one in use, and the sandbox gives
+ * commands a store of their own.
+ */
+export function withPnpmStore(bytes: Buffer, store: string): Buffer {
+  const moved = bytes
+    .toString()
+    .replace(
+      /^(\s*"?storeDir"?: *)["']?.*[\\/](v\d+)["']?/m,
+      (_, key: string, version: string) => key + JSON.stringify(path.join(store, version)),
+    );
+  return Buffer.from(moved);
+}
 
 /** A file's bytes with each mention of the folder `from` turned into `to`, or null if it has none. */
 export function retarget(file: string, bytes: Buffer, from: string, to: string): Buffer | null {

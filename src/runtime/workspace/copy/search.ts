@@ -7,7 +7,7 @@ import { childOf, isUnder, parentOf } from '../paths.ts';
 import type { SearchScope } from '../private-copy.ts';
 import { entriesOf, ifThere, makeFolders, MAX_FILE_BYTES, removeTree } from './disk.ts';
 import { literalPattern, type Scope } from './filter.ts';
-import { type Place, type View, visibleBuffers } from './view.ts';
+import { checkReadable, isCovered, type Place, type View, visibleBuffers } from './view.ts';
 
 // ripgrep's own reading of ignore files misses tracked and included files and runs on into nested repositories.
 // So it is turned off, and ripgrep is handed the exact paths to skip.
@@ -79,9 +79,11 @@ export function createSearch(view: View, scratch: string): (place: Place) => Pro
     written.set(file, content);
   }
 
-  return async ({ path: root, kind, stat }) => {
+  return async (place) => {
+    const { path: root, kind, stat } = place;
     const verdict = filter.verdictOf(root, kind === 'folder');
     const onDisk = (root === '' || stat) && (verdict === 'in' || verdict === 'dependency');
+    if (onDisk && kind === 'file') checkReadable(place);
     const skip =
       onDisk && kind === 'folder' ? [`--ignore-file=${await skipFileFor(filter.scopeOf(root))}`] : [];
     const own = differing(root);
@@ -89,7 +91,8 @@ export function createSearch(view: View, scratch: string): (place: Place) => Pro
     const paths = [root || '.'];
     const scopes: SearchScope[] = [];
     if (onDisk) {
-      const shows = (file: string): boolean => !own.has(file) && filter.verdictOf(file, false) === verdict;
+      const shows = (file: string): boolean =>
+        !own.has(file) && !isCovered(view, file) && filter.verdictOf(file, false) === verdict;
       scopes.push({ cwd: folder.root, paths, flags: [...FLAGS, ...skip], shows });
     }
     if ([...own.values()].some((content) => content?.kind === 'file')) {

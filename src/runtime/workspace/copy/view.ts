@@ -94,7 +94,9 @@ export function resolve(view: View, given: string): Place {
 }
 
 export function verdictOn({ filter, changed }: View, place: Place): Verdict {
-  return changed.has(place.path) ? 'in' : filter.verdictOf(place.path, place.kind === 'folder');
+  return place.kind !== 'folder' && changed.has(place.path)
+    ? 'in'
+    : filter.verdictOf(place.path, place.kind === 'folder');
 }
 
 export function refusal(file: string, verdict: Exclude<Verdict, 'in'>): PlntError {
@@ -106,10 +108,16 @@ export function refusal(file: string, verdict: Exclude<Verdict, 'in'>): PlntErro
   );
 }
 
-/** A file's bytes in the user's folder, or in their buffer. */
-export function readUsers({ folder }: View, { path: file, stat }: Place): Content {
+/** Refuses a file that would take for ever to read. */
+export function checkReadable({ path: file, stat }: Place): void {
   if (stat && !stat.isFile()) throw leftOutError(file, 'special');
   if (stat && stat.size > MAX_FILE_BYTES) throw leftOutError(file, 'large');
+}
+
+/** A file's bytes in the user's folder, or in their buffer. */
+export function readUsers({ folder }: View, place: Place): Content {
+  const file = place.path;
+  checkReadable(place);
   try {
     return folder.read(file);
   } catch (error) {
@@ -117,9 +125,12 @@ export function readUsers({ folder }: View, { path: file, stat }: Place): Conten
   }
 }
 
+/** Whether agents have put a file or link in the place of a folder that leads to this path. */
+export const isCovered = ({ versions }: View, file: string): boolean =>
+  parentsOf(file).some((parent) => versions.get(parent));
+
 /** The unsaved buffers that agents may see. */
-export function* visibleBuffers({ folder, filter }: View): Generator<string> {
-  for (const file of folder.buffers.keys()) {
-    if (filter.verdictOf(file, false) === 'in') yield file;
-  }
-}
+export const visibleBuffers = (view: View): string[] =>
+  [...view.folder.buffers.keys()].filter(
+    (file) => view.filter.verdictOf(file, false) === 'in' && !isCovered(view, file),
+  );

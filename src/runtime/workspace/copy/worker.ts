@@ -68,11 +68,14 @@ const operations = {
   collect: () => collectChanges(mirror!),
 
   /** Gives about how many bytes the copy takes, or null if it is not fit to be kept. */
-  park(scratch: string): number | null {
+  park(): number | null {
     if (!mirror) return null;
-    const { dir, files, dependencies, extras, pack } = mirror;
+    const { dir, files, dependencies, extras, pack, options } = mirror;
     saveManifest(mirror);
-    const output = extras.reduce((sum, extra) => sum + diskUse(path.join(dir, extra)), diskUse(scratch));
+    const output = extras.reduce(
+      (sum, extra) => sum + diskUse(path.join(dir, extra)),
+      diskUse(options.scratch),
+    );
     const slack = ((files.size + dependencies.size) * BLOCK_BYTES) / 2;
     const bytes = bytesOf(files) + bytesOf(dependencies) + pack.flush() + output + slack;
     dropMirror();
