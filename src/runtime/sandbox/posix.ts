@@ -5,16 +5,20 @@ import type { Child, Launch } from './command.ts';
 
 /** How long what a command left behind may hold the output open, once it has been asked to end. */
 const GRACE_MS = 2000;
+/** A sandbox leaves nothing behind, so only a very busy machine takes long to deliver the output. */
+const CONTAINED_GRACE_MS = 30_000;
 
 /**
  * Runs the program in a process group of its own, with descriptor 3 as a line to the runtime.
- * - The first line ends the group when the runtime goes away, however it dies.
+ * - SIGTERM ends what the program left behind, and spares these helpers until the output is read.
+ * - The background job ends the group when the runtime goes away, however it dies.
  * - The exit code comes over the line, because a background child can keep the pipeline alive.
  * - `cat` gives the program a real pipe. Node's are sockets, on which `> /dev/stderr` fails.
  */
 const supervisor = (redirect: string): string => `
-(trap '' TERM; read -r _ <&3; kill -s KILL 0) >/dev/null 2>&1 &
-{ (exec "$@") 3>&- ${redirect}; echo $? >&3; } | (trap '' TERM; command -p cat)`;
+trap '' TERM
+(read -r _ <&3; kill -s KILL 0) >/dev/null 2>&1 &
+{ (trap - TERM; exec "$@") 3>&- ${redirect}; echo $? >&3; } | command -p cat`;
 
 /** `contained` says that the launch ends its own descendants, even those that leave the process group. */
 export async function startPosix(
@@ -43,7 +47,10 @@ export async function startPosix(
     const strays = code === null && !contained ? await descendantsOf(group) : [];
     for (const pid of strays) signal(pid, 'SIGKILL');
     signal(-group, code === null ? 'SIGKILL' : 'SIGTERM');
-    const giveUp = setTimeout(() => [stdout, stderr].forEach((stream) => stream.destroy()), GRACE_MS);
+    const giveUp = setTimeout(
+      () => [stdout, stderr].forEach((stream) => stream.destroy()),
+      contained ? CONTAINED_GRACE_MS : GRACE_MS,
+    );
     await drained;
     clearTimeout(giveUp);
     if (code !== null) signal(-group, 'SIGKILL');

@@ -27,7 +27,14 @@ for (const confined of [true, false]) {
       assert.match(output, /no-such-program: not found/);
     });
 
+    it('loses no output when many end at once', async () => {
+      const { run } = user();
+      const outcomes = await Promise.all(Array.from({ length: 30 }, () => run(['echo', 'hi'])));
+      assert.deepEqual(new Set(outcomes.map(({ output }) => output)), new Set(['hi\n']));
+    });
+
     it('reports a death by a signal as a failure', async () => {
+      assert.equal((await user().sh('kill -s TERM $$')).code, 143);
       assert.equal((await user().sh('kill -9 $$')).code, 137);
     });
 
