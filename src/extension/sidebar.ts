@@ -9,7 +9,7 @@ import {
   type SidebarState,
 } from '../runtime/protocol/sidebar.ts';
 import { openFolder } from './folders.ts';
-import { reporting } from './notices.ts';
+import { notify, reporting } from './notices.ts';
 import { sidebarActions, type SidebarParts } from './sidebar-actions.ts';
 import { sidebarPage } from './sidebar-page.ts';
 
@@ -113,6 +113,10 @@ export function createSidebar(extensionUri: vscode.Uri, parts: SidebarParts): Si
       { resolveWebviewView },
       { webviewOptions: { retainContextWhenHidden: true } },
     ),
+    shown.onDidRequestApproval(({ agent_id }) => {
+      if (!visible())
+        notify('info', `${agent_id} waits for you to allow a command.`, { Show: () => reveal('chat') });
+    }),
     runtime.onDidRestart(() => update({ epoch: own.epoch + 1 })),
     ...[
       shown.onDidChange,

@@ -35,15 +35,19 @@ function moveTo(editor: vscode.TextEditor, line: number): void {
   editor.revealRange(editor.selection, vscode.TextEditorRevealType.InCenterIfOutsideViewport);
 }
 
-/** The hunk nearest to the cursor. One that is out of view is brought into view instead, to be seen first. */
-export function hunkAt({ editor, sides, side, line }: Cursor): string | undefined {
-  const [place] = sides.places.toSorted((a, b) => distance(a[side], line) - distance(b[side], line));
+/**
+ * The hunk nearest to the cursor, which moves on to the next one.
+ * A hunk that is out of view is brought into view instead, to be seen first.
+ */
+export function takeHunk({ editor, sides, side, line }: Cursor): string | undefined {
+  const { places } = sides;
+  const [place] = places.toSorted((a, b) => distance(a[side], line) - distance(b[side], line));
   if (!place) return undefined;
   const { start, end } = place[side];
-  if (editor.visibleRanges.some((range) => start <= range.end.line + 1 && end >= range.start.line))
-    return place.id;
-  moveTo(editor, start);
-  return undefined;
+  const inView = editor.visibleRanges.some((range) => start <= range.end.line + 1 && end >= range.start.line);
+  const next = inView ? (places[places.indexOf(place) + 1] ?? place) : place;
+  moveTo(editor, next[side].start);
+  return inView ? place.id : undefined;
 }
 
 /** Goes to the next or previous change, on into the next file, and round at the end. */

@@ -27,13 +27,13 @@ export interface HunkThreads extends vscode.Disposable {
 
 function barOf({ file, places }: Sides, place: Sides['places'][number], index: number): Bar {
   const agents = file.hunks.find(({ id }) => id === place.id)?.agents ?? file.agents;
-  const count = places.length > 1 ? ` ${index + 1} of ${places.length}` : '';
   const isWhole =
     file.status !== 'modified' || file.kind !== 'text' || place.before.end + place.after.end === 0;
+  const what = (isWhole && traitsOf(file).join(', ')) || `change ${index + 1} of ${places.length}`;
   return {
     lines: isWhole ? undefined : place.after,
-    label: place.conflict ? 'Conflict' : `Change${count}`,
-    note: [`by ${agents.join(', ')}`, ...(isWhole ? traitsOf(file) : [])].join(' · '),
+    label: place.conflict ? 'Conflict' : what.replace(/^./, (letter) => letter.toUpperCase()),
+    note: `by ${agents.join(', ')}${place.conflict ? ', where you have edited too' : ''}`,
     kind: place.conflict ? 'conflict' : 'hunk',
   };
 }

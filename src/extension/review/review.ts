@@ -7,7 +7,7 @@ import type { Runtime } from '../runtime.ts';
 import type { ShownSession } from '../shown-session.ts';
 import { createChangesTree, hunksOf, type Row } from './changes-tree.ts';
 import { createConflicts } from './conflicts.ts';
-import { cursorIn, hunkAt, step } from './cursor.ts';
+import { cursorIn, takeHunk, step } from './cursor.ts';
 import { createDecisions, type Seen } from './decisions.ts';
 import { createDiffs, type Diffs } from './diffs.ts';
 import { createHunkThreads } from './hunk-threads.ts';
@@ -82,7 +82,7 @@ export function createReview(parts: ReviewParts): Review {
     const clicked = threads.hunkOf(source);
     if (clicked) return decide({ hunks: [clicked] });
     const cursor = cursorIn(documents);
-    const id = cursor && hunkAt(cursor);
+    const id = cursor && takeHunk(cursor);
     if (id) await decide({ hunks: [id] });
   }
 

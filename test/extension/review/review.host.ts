@@ -151,11 +151,9 @@ describe('hunks', () => {
     await propose({ 'three.txt': numbered(30) }, three('three.txt'));
     await focusDiff('three.txt');
     await command('acceptHunk');
-    await command('nextChange');
     await until(() => vscode.window.activeTextEditor.selection.active.line === 14);
     await command('rejectHunk');
     await inDiff('three.txt', numbered(30, { 5: 'agent 5', 25: 'agent 25' }));
-    await command('nextChange');
     await until(() => vscode.window.activeTextEditor.selection.active.line === 24);
     await command('acceptHunk');
     assert.equal(read(folder, 'three.txt'), numbered(30, { 5: 'agent 5', 25: 'agent 25' }));
