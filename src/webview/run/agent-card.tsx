@@ -55,7 +55,9 @@ export const Card = memo(function Card({ id, card, reply, error, unanswered, rev
         <StatusIcon card={card} />
         <span class="card-title">
           <strong>{card.id}</strong>{' '}
-          <span class="muted">{card.id === card.bundle ? card.version : describeSource(card)}</span>
+          <span class="muted">
+            {card.id === card.bundle ? card.version && `v${card.version}` : describeSource(card)}
+          </span>
         </span>
         <Elapsed card={card} />
         <Chevron open={open} />

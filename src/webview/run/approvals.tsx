@@ -15,7 +15,7 @@ const REASONS = {
     mark: 'not sandboxed',
     risk: 'It starts in the private copy, but can reach all that you can.',
   },
-  network: { mark: 'needs the network', risk: 'It can download and upload.' },
+  network: { mark: 'needs the network', risk: 'It can then download files and send data out.' },
 };
 
 interface Request {
