@@ -153,7 +153,8 @@ function checkWhole(text: string): void {
 }
 
 function encodeEdited(file: ExactText, text: string): Buffer {
-  if (!file.text.isWellFormed()) {
+  if (file.text.isWellFormed()) checkWhole(text);
+  else {
     if (text.split('\ufffd').length > file.text.split('\ufffd').length) {
       throw new PlntError(
         'invalid',

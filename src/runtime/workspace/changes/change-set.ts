@@ -5,6 +5,7 @@ import { type Folder, sameContent } from '../folder.ts';
 import { diffLines } from './diff.ts';
 import { isInGit, loadPending, pathsOf, saveWeave } from './pending.ts';
 import { rebase } from './rebase.ts';
+import { tidy } from './tidy.ts';
 import {
   type Author,
   compose,
@@ -16,7 +17,6 @@ import {
   replaceRuns,
   sameVersion,
   textsOf,
-  tidy,
   unchanged,
   unpack,
   type Version,

@@ -6,6 +6,7 @@ import { type PendingPath, saveWeave } from './pending.ts';
 import { rebase } from './rebase.ts';
 import type { Selected } from './select.ts';
 import { type Pick, split } from './split.ts';
+import { tidy } from './tidy.ts';
 import {
   authorOf,
   baseOf,
@@ -16,7 +17,6 @@ import {
   pack,
   proposalOf,
   sameVersion,
-  tidy,
   unchanged,
   unpack,
   versionOf,
@@ -46,6 +46,8 @@ export interface Decided {
   paths: DecidedPath[];
   /** The folders that accepting it created. */
   made: string[];
+  /** The modes of the folders that accepting it may have left empty, and so removed. */
+  modes?: [string, number][];
 }
 
 function pickOf({ file, hunks }: Selected, agent: string | undefined, stored: boolean): Pick {
@@ -102,7 +104,7 @@ export function withTakenBack(
 ): Weave | null {
   const data = store.file(decided.path);
   const now = data ? unpack(data) : null;
-  if (!now || !isPending(now)) return unpack(decided.left ? decided.taken : decided.was);
+  if (!now || !isPending(now)) return decided.left ? tidy(unpack(decided.taken)) : unpack(decided.was);
   if (digest(data) === decided.left) return unpack(decided.was);
 
   const taken = unpack(decided.taken);

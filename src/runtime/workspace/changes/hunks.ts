@@ -85,17 +85,13 @@ export function hunksOf(file: PendingFile): PendingHunk[] {
     });
   }
   let shift = 0;
-  const ids = new Set<string>();
   for (const { lines, start, end } of runsOf(weave.lines)) {
     const added = lines.filter(inProposal).length;
     if (!added && start === end) continue;
     const own = lines.flatMap((line) => sources.get(line) ?? [line]);
     const stamps = [...new Set(own.map(({ by, cut }) => `${by?.id} ${cut?.id}`))].sort();
-    let id = digest(path, stamps, textsOf(own, inBase), textsOf(own, inProposal));
-    while (ids.has(id)) id = digest(id);
-    ids.add(id);
     hunks.push({
-      id,
+      id: digest(path, stamps, textsOf(own, inBase), textsOf(own, inProposal)),
       agents: agentsOf(own),
       added,
       removed: end - start,

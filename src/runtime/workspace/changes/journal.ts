@@ -16,6 +16,8 @@ import { baseOf, contentOf, proposalOf, unpack } from './weave.ts';
 /** Writes that land together or not at all. */
 export interface Job {
   decided: Decided;
+  /** For folders that an undo makes again. */
+  modes: [string, number][];
   /** Each takes its packed weave's base to its proposal. */
   writes: { path: string; weave: string; buffer: boolean }[];
 }
@@ -143,6 +145,9 @@ function writeFiles(journal: Journal, failures: Failures): void {
     emptied.filter((dir) => !needed.has(dir)),
   );
   writes.forEach(take);
+  for (const [dir, mode] of journal.jobs.flatMap((job) => job.modes)) {
+    attempt(() => isFolder(root, dir) && fs.chmodSync(join(root, dir), mode));
+  }
 
   for (const { job, path, before, after } of removals) {
     if (failures.has(job) && job.writes.length > 1) attempt(() => replace(path, after, before));

@@ -67,3 +67,11 @@ export function foldersToMake(root: string, writes: Write[]): string[] {
     return first < 0 ? [] : parents.slice(first);
   });
 }
+
+export function modesAboveRemovals(root: string, writes: Write[]): [string, number][] {
+  const parents = writes.flatMap(({ path, weave }) => (lastForm(weave) ? [] : parentsOf(path)));
+  return parents.flatMap((parent): [string, number][] => {
+    const stat = statOf(root, parent);
+    return stat ? [[parent, stat.mode & 0o7777]] : [];
+  });
+}

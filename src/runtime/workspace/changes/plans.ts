@@ -14,9 +14,9 @@ import {
   takeOut,
   withTakenBack,
 } from './decision.ts';
-import { excerptOf, hunksOf, shownWeave, sideText } from './hunks.ts';
+import { agentsOfWeave, excerptOf, hunksOf, shownWeave, sideText } from './hunks.ts';
 import type { Job, Journal } from './journal.ts';
-import { foldersToMake, obstaclesOf, type Write } from './obstacles.ts';
+import { foldersToMake, modesAboveRemovals, obstaclesOf, type Write } from './obstacles.ts';
 import { caseExact, pathsOf, type PendingFile, setAgainst } from './pending.ts';
 import { divideRuns } from './rewind.ts';
 import { select, type Selected } from './select.ts';
@@ -61,8 +61,10 @@ function decidedFile({ file, hunks }: Selected, agent?: string): DecidedFile {
 }
 
 function jobOf(folder: Folder, decided: Decided, writes: Write[]): Job {
+  const made = foldersToMake(folder.root, writes);
   return {
     decided,
+    modes: decided.modes?.filter(([dir]) => made.includes(dir)) ?? [],
     writes: writes.map(({ path, weave }) => ({ path, weave: pack(weave), buffer: folder.buffers.has(path) })),
   };
 }
@@ -86,6 +88,7 @@ export function planAccept(store: ChangeStore, folder: Folder, selection: Select
 function missingCreator({ weave }: PendingFile, agent?: string): string | undefined {
   const creator = weave.base ? undefined : weave.forms[0]?.by.agent;
   if (agent === undefined || creator === undefined || creator === agent) return undefined;
+  if (!agentsOfWeave(weave).includes(agent)) return undefined;
   return `${agent} changed a file that ${creator} created. Accept the work of ${creator} first.`;
 }
 
@@ -105,7 +108,8 @@ function planWrites(
     if (reason) plan.result.conflicts.push({ path: file.path, reason });
     else {
       const paths = divisions.map((division) => takeOut(store, division));
-      plan.jobs.push(jobOf(folder, { file, paths, made: foldersToMake(folder.root, writes) }, writes));
+      const [made, modes] = [foldersToMake(folder.root, writes), modesAboveRemovals(folder.root, writes)];
+      plan.jobs.push(jobOf(folder, { file, paths, made, modes }, writes));
     }
   });
   return plan;

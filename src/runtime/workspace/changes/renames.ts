@@ -1,4 +1,5 @@
 import { rebase } from './rebase.ts';
+import { tidy } from './tidy.ts';
 import {
   authorOf,
   baseOf,
@@ -6,7 +7,6 @@ import {
   lastForm,
   proposalOf,
   sameVersion,
-  tidy,
   type Version,
   type Weave,
   weaveOf,

@@ -6,7 +6,8 @@ import { agentsOfWeave } from './hunks.ts';
 import { caseExact, setAgainst } from './pending.ts';
 import { rebase } from './rebase.ts';
 import { split } from './split.ts';
-import { isPending, proposalOf, runsOf, tidy, unchanged, unpack, versionOf, weaveOf } from './weave.ts';
+import { tidy } from './tidy.ts';
+import { isPending, proposalOf, runsOf, unchanged, unpack, versionOf, weaveOf } from './weave.ts';
 
 /**
  * Takes the work of a session's latest runs out of the pending changes. A weave forgets lines that a later

@@ -1,3 +1,4 @@
+import { tidy } from './tidy.ts';
 import {
   type Author,
   authorOf,
@@ -6,7 +7,6 @@ import {
   type Line,
   proposalOf,
   type Stamp,
-  tidy,
   type Weave,
   weaveOf,
 } from './weave.ts';

@@ -95,6 +95,8 @@ export function contentOf({ form, lines }: Version): Content {
   return { kind: 'file', bytes, mode: form.mode };
 }
 
+export const newStamp = (author: Author): Stamp => ({ ...author, id: Math.random().toString(36).slice(2) });
+
 export function unchanged({ form, lines }: Version): Weave {
   return { base: form, forms: [], lines: lines.map((text) => ({ text })) };
 }
@@ -105,7 +107,7 @@ export function weaveOf(before: Version, after: Version, { agent, run }: Author)
   let at = 0;
   for (const { start, end, from, to } of diffLines(before.lines, after.lines)) {
     while (at < start) lines.push({ text: before.lines[at++]! });
-    const stamp = { agent, run, id: Math.random().toString(36).slice(2) };
+    const stamp = newStamp({ agent, run });
     let added = from;
     for (; at < end; at++) {
       lines.push({ text: before.lines[at]!, cut: stamp });
@@ -198,35 +200,6 @@ export function replaceRuns(weave: Weave, replace: (run: Run) => Line[], side = 
     at += run.lines.length;
   }
   return { ...weave, lines: lines.concat(weave.lines.slice(at)) };
-}
-
-/** Lines that were removed and later put back are no change. */
-export function tidy(weave: Weave): Weave {
-  if (!isPending(weave)) return unchanged(baseOf(weave));
-  return replaceRuns(weave, ({ lines }) => {
-    const stamps = new Set(lines.flatMap(({ by, cut }) => [by?.id, cut?.id]).filter(Boolean));
-    if (stamps.size < 2 || lines.some((line) => line.clash)) return lines;
-    const [old, now] = [textsOf(lines, inBase), textsOf(lines, inProposal)];
-    const edits = diffLines(old, now);
-    const groups = edits.map((): Line[] => []);
-    let [i, j, oldEdit, newEdit] = [0, 0, 0, 0];
-    for (const line of lines) {
-      if (inBase(line)) {
-        while (edits[oldEdit] && edits[oldEdit]!.end <= i) oldEdit++;
-        if (edits[oldEdit] && edits[oldEdit]!.start <= i) groups[oldEdit]!.push(line);
-        i++;
-      } else {
-        // A line that one agent added and another removed stays with the edit that it borders on.
-        while (edits[newEdit] && edits[newEdit]!.to + (line.cut ? 1 : 0) <= j) newEdit++;
-        if (edits[newEdit] && edits[newEdit]!.from <= j) groups[newEdit]!.push(line);
-        if (!line.cut) j++;
-      }
-    }
-    const kept = (from = 0, to?: number): Line[] => old.slice(from, to).map((text) => ({ text }));
-    return edits
-      .flatMap((edit, index) => kept(edits[index - 1]?.end, edit.start).concat(groups[index]!))
-      .concat(kept(edits.at(-1)?.end));
-  });
 }
 
 /** Neighbouring lines with the same marks are stored as one. */

@@ -77,6 +77,14 @@ describe("deciding one agent's work", () => {
     assert.deepEqual([await p.seen('bin'), await p.seen('f')], ['\0a', text({ 2: 'a' })]);
   });
 
+  it('decides the halves of a rename apart when two agents made them', async () => {
+    const p = project({ old: text() });
+    await p.write('a', 'old', null);
+    await p.write('b', 'new', text());
+    assert.deepEqual((await p.apply({ agent: 'a' })).conflicts, []);
+    assert.deepEqual([fs.readdirSync(p.root), (await p.files())[0].status], [[], 'added']);
+  });
+
   it("moves the others' edits back when a rename is rejected", async () => {
     const p = project({ old: text() });
     await p.move('a', 'old', 'new');

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
+import * as fc from 'fast-check';
 import { EVERY_KIND_APPLIED, everyKind, file, numbered, project, snapshot } from './fixture.ts';
 
 function gitApply(root, input, ...flags) {
@@ -63,6 +64,17 @@ describe('patch', () => {
     ];
     const p = project(Object.fromEntries(pairs.map(([before], index) => [`f${index}`, before])));
     for (const [index, [, after]] of pairs.entries()) await p.write('a', `f${index}`, after);
+    await assertLikeApply(p);
+  });
+
+  it('carries any edit among repeated lines', async () => {
+    const texts = fc.array(fc.constantFrom('\n', 'x\n', 'y\n', 'z\r\n', '-- a', '\\'), {
+      maxLength: 30,
+      size: 'max',
+    });
+    const pairs = [...fc.sample(fc.tuple(texts, texts), { seed: 1, numRuns: 150 })];
+    const p = project(Object.fromEntries(pairs.map(([before], index) => [`f${index}`, before.join('')])));
+    for (const [index, [, after]] of pairs.entries()) await p.write('a', `f${index}`, after.join(''));
     await assertLikeApply(p);
   });
 

@@ -122,6 +122,7 @@ describe('for any history of edits', function () {
       for (const [action, change] of steps) {
         const before = current();
         const [file] = await p.files();
+        assert.equal(new Set(file?.hunks.map(({ id }) => id)).size, file?.hunks.length ?? 0);
         const agent = pick(AGENTS);
         if (action === 'user' || action === 'type') {
           const text = edited(before, change, () => `user ${serial++};\n`);

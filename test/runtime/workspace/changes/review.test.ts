@@ -42,6 +42,16 @@ describe('review', () => {
     assert.deepEqual(await p.files(), []);
   });
 
+  it('tells apart equal hunks that began as one edit', async () => {
+    const p = project({ f: 'x\nkeep\nx\n' });
+    await p.write('a', 'f', '');
+    await p.write('a', 'f', 'keep\n');
+    const [first, second] = await p.ids();
+    await p.apply({ hunks: [first] });
+    assert.deepEqual([p.read('f'), await p.ids()], ['keep\nx\n', [second]]);
+    await assert.rejects(p.apply({ hunks: [first] }), { code: 'not_found' });
+  });
+
   it('lands nothing for a hunk that an agent has changed since it was shown', async () => {
     const p = project({ f: text() });
     await p.write('a', 'f', text({ 2: 'seen', 30: 'kept' }));

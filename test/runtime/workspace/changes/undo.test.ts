@@ -87,6 +87,16 @@ describe('undo', () => {
     assert.equal((await p.sides('f')).after, text({ 20: 'newer' }));
   });
 
+  it('brings an emptied folder back with its mode', async () => {
+    p.save('private/only', 'x\n');
+    fs.chmodSync(p.at('private'), 0o700);
+    await p.write('a', 'private/only', null);
+    await p.apply();
+    assert.ok(!fs.existsSync(p.at('private')));
+    await p.undo();
+    assert.equal(fs.statSync(p.at('private')).mode & 0o777, 0o700);
+  });
+
   it('removes the folders that it made, if they are empty', async () => {
     fs.mkdirSync(p.at('had'));
     for (const name of ['had/a', 'made/deep/b', 'used/c']) await p.write('a', name, `${name}\n`);
