@@ -14,6 +14,19 @@ const RUN_VARIABLES = {
   readOnly: 'PLNT_READ_ONLY',
 };
 
+/** Settings that describe the models of one provider at one address. */
+export const MODEL_VARIABLES = {
+  'model.agents': 'PLNT_MODEL',
+  'model.parent': 'PLNT_PLANNER_MODEL',
+  'model.deep': 'PLNT_DEEP_MODEL',
+  'model.api': 'PLNT_MODEL_API',
+  'model.contextTokens': 'PLNT_MODEL_NUM_CTX',
+  'model.outputTokens': 'PLNT_MODEL_MAX_TOKENS',
+  'model.inputPrice': 'PLNT_MODEL_COST_IN_PER_M',
+  'model.outputPrice': 'PLNT_MODEL_COST_OUT_PER_M',
+  'model.idleSeconds': 'PLNT_MODEL_IDLE_SECONDS',
+};
+
 type Value = string | number | boolean | string[] | null;
 
 /** What the user set, spelled as a variable's value. A workspace's settings are never read here. */
@@ -30,6 +43,13 @@ export function variablesOf(table: Record<string, string>): Environment {
       .map(([name, variable]) => [variable, userSetting(name)] as const)
       .filter(([, value]) => value !== undefined),
   );
+}
+
+/** The runtime's messages name variables, and in the editor people change settings. */
+export function namingSettings(message: string): string {
+  const table = Object.entries({ ...RUN_VARIABLES, ...MODEL_VARIABLES, 'model.url': 'PLNT_MODEL_URL' });
+  const names = new Map(table.map(([name, variable]) => [variable, `plnt.${name}`]));
+  return message.replace(/\bPLNT_\w+/g, (variable) => names.get(variable) ?? variable);
 }
 
 export function runSettings(): Environment {

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { PlntError } from '../../runtime/protocol/errors.ts';
 import type { Runtime } from '../runtime.ts';
+import { namingSettings } from '../settings.ts';
 import { type Connection, endpointVariables, noModel } from './connection.ts';
 
 /** Runs a slow call behind a notification. Undefined if the user cancels it. */
@@ -29,7 +30,10 @@ export async function connectKey({ call }: Runtime, connection: Connection, type
   const { checks } = await call('model_health', { quick: true, settings: endpointVariables(endpoint, key) });
   // A key that works is kept even if the default model is not on offer to it.
   const failed = checks.find(({ name, ok }) => !ok && ['reachable', 'key'].includes(name));
-  if (failed) throw new PlntError('invalid', failed.detail, failed.hint);
+  if (failed) {
+    const hint = failed.name === 'key' ? 'Paste the whole key, or make a new one.' : failed.hint;
+    throw new PlntError('invalid', failed.detail, hint && namingSettings(hint));
+  }
   await connection.save(endpoint, key);
 }
 
@@ -42,9 +46,9 @@ export async function checkModel({ call }: Runtime, connection: Connection): Pro
       ({ name, ok, detail, hint }) =>
         `${ok ? '✓' : '✗'} ${name}: ${detail}${!ok && hint ? `\nFix: ${hint}` : ''}`,
     )
-    .join('\n');
+    .join('\n\n');
   const subject = `${health.model} (${health.provider})`;
-  const options = { modal: true, detail };
+  const options = { modal: true, detail: namingSettings(detail) };
   if (health.ok) await vscode.window.showInformationMessage(`${subject} is ready.`, options);
   else if (await vscode.window.showWarningMessage(`${subject} is not ready.`, options, 'Select Model')) {
     await vscode.commands.executeCommand('plnt.selectModel');

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import type { Environment } from '../../runtime/protocol/editor.ts';
 import { PlntError } from '../../runtime/protocol/errors.ts';
-import { userSetting, variablesOf } from '../settings.ts';
+import { MODEL_VARIABLES, userSetting, variablesOf } from '../settings.ts';
 
 /** Where code and a key are sent. An empty `url` is the provider's own address. */
 export interface Endpoint {
@@ -10,18 +10,6 @@ export interface Endpoint {
 }
 
 export type Slot = 'agents' | 'parent' | 'deep';
-
-const MODEL_VARIABLES = {
-  'model.agents': 'PLNT_MODEL',
-  'model.parent': 'PLNT_PLANNER_MODEL',
-  'model.deep': 'PLNT_DEEP_MODEL',
-  'model.api': 'PLNT_MODEL_API',
-  'model.contextTokens': 'PLNT_MODEL_NUM_CTX',
-  'model.outputTokens': 'PLNT_MODEL_MAX_TOKENS',
-  'model.inputPrice': 'PLNT_MODEL_COST_IN_PER_M',
-  'model.outputPrice': 'PLNT_MODEL_COST_OUT_PER_M',
-  'model.idleSeconds': 'PLNT_MODEL_IDLE_SECONDS',
-};
 
 /** The model that the user chose: in their settings, or failing that in the environment. */
 export interface Connection extends vscode.Disposable {

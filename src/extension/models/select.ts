@@ -4,7 +4,7 @@ import { formatTokens } from '../../runtime/protocol/format.ts';
 import type { OfferedModel } from '../../runtime/protocol/models.ts';
 import { notify } from '../notices.ts';
 import type { Runtime } from '../runtime.ts';
-import { userSetting } from '../settings.ts';
+import { namingSettings, userSetting } from '../settings.ts';
 import { withProgress } from './check.ts';
 import {
   type Connection,
@@ -123,7 +123,7 @@ export async function selectModel(runtime: Runtime, connection: Connection): Pro
       )?.models;
     } catch (error) {
       const [again, anyway] = ['Try Again', 'Type a Model Id'];
-      const options = { modal: true, detail: explain(error) };
+      const options = { modal: true, detail: namingSettings(explain(error)) };
       const choice = await vscode.window.showErrorMessage(
         'The models could not be listed.',
         options,
