@@ -38,6 +38,7 @@ export function relativeTo(
 
 /** Whether some file system would take the name for `.git`: in any case, short, padded or as a stream. */
 export function isGitName(name: string): boolean {
+  if (name[0] !== '.' && !name.includes('~') && name.charCodeAt(0) < 128) return false;
   // HFS+ skips these code points when it compares names.
   return /^(\.git|git~1)[. ]*(:|$)/i.test(
     name.replace(/[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]/g, ''),

@@ -1,15 +1,16 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { PlntError } from '../../protocol/errors.ts';
-import { childOf, isGitName, nameOf, parentOf } from '../paths.ts';
+import { childOf } from '../paths.ts';
 import { planDependencies } from './dependencies.ts';
-import { entriesOf, ifThere, lstat, MAX_FILE_BYTES, removeTree, settledStampOf, stampOf } from './disk.ts';
+import { ifThere, lstat, MAX_FILE_BYTES, removeTree, settledStampOf, stampOf } from './disk.ts';
 import { createFilter, type Scope } from './filter.ts';
 import { makeLink, portableTarget } from './links.ts';
 import { folderRow, forget, isFolder, type Mirror, removeFromCopy, type Row } from './mirror.ts';
 import { writePrivateGit } from './private-git.ts';
 import { REASONS } from './reasons.ts';
-import { foldersWithExtras, survey } from './survey.ts';
+import { foldersWithExtras } from './survey.ts';
+import { tidy } from './tidy.ts';
 import { createFile, replaceFile } from './write.ts';
 
 /** One of the user's files, links or folders that has to be copied. */
@@ -40,38 +41,6 @@ interface Plan {
   repositories: Scope[];
 }
 
-/** Takes out of a warm copy whatever must not meet the next command. Build output stays with its session. */
-function tidy(mirror: Mirror): void {
-  const { top, prefix } = mirror.options;
-  const found = survey(mirror);
-  for (const file of found.missing) mirror.files.delete(file);
-  for (const folder of found.folders) mirror.files.set(folder, folderRow());
-  for (const file of found.altered.keys()) {
-    removeFromCopy(mirror, file);
-    mirror.files.delete(file);
-  }
-  const { extras } = mirror;
-  mirror.extras = [];
-  for (const extra of extras) {
-    // A name that is not UTF-8 cannot be spelled, so its whole folder is swept for such names.
-    if (extra.includes('\ufffd')) removeUnspellable(path.join(mirror.dir, parentOf(extra)));
-    else if (mirror.inherited || isGitName(nameOf(extra))) removeFromCopy(mirror, extra);
-    else mirror.extras.push(extra);
-  }
-  for (let folder = prefix; folder; folder = parentOf(folder)) {
-    const above = path.join(top, parentOf(folder));
-    for (const { name } of entriesOf(above)) if (name !== nameOf(folder)) removeTree(path.join(above, name));
-  }
-  mirror.inherited = false;
-}
-
-function removeUnspellable(dir: string): void {
-  for (const name of fs.readdirSync(dir, 'buffer')) {
-    if (!Buffer.from(name.toString()).equals(name))
-      removeTree(Buffer.concat([Buffer.from(dir + path.sep), name]));
-  }
-}
-
 /** Walks the user's folder, and marks the rows of what is still there. Nothing is written yet. */
 function plan(mirror: Mirror, pace: Pace): Plan {
   const { files, leftOut, options } = mirror;
@@ -87,17 +56,18 @@ function plan(mirror: Mirror, pace: Pace): Plan {
     return target && portableTarget(options.root, file, target) !== null ? undefined : REASONS.link;
   }
 
-  function visit(scope: Scope, folder: string): void {
+  leftOut.clear();
+  for (const { scope, entries } of filter.walk(filter.top)) {
     pace.check();
     if (scope.git?.skip === (scope.path ? scope.path.length + 1 : 0)) planned.repositories.push(scope);
     const now = Date.now();
-    for (const entry of entriesOf(folder)) {
+    for (const { entry, verdict } of entries) {
       const file = childOf(scope.path, entry.name);
-      const verdict = filter.judge(scope, entry.name, entry.isDirectory());
       if (verdict === 'dependency') planned.dependencies.push(file);
       else if (verdict !== 'in' && verdict !== 'git') leftOut.set(file, REASONS[verdict]);
-      if (verdict !== 'in') continue;
-      const at = folder + path.sep + entry.name;
+      // A folder that vanished during the walk has no row to hold its files.
+      if (verdict !== 'in' || leftOut.has(scope.path)) continue;
+      const at = options.root + path.sep + file;
       const stat = lstat(at);
       const fault = stat ? faultOf(file, at, stat) : REASONS.unreadable;
       if (!stat || fault) {
@@ -109,7 +79,6 @@ function plan(mirror: Mirror, pace: Pace): Plan {
       if (sameKind) row.seen = walk;
       if (stat.isDirectory()) {
         if (!sameKind) planned.items.push({ file, stat, source: 0 });
-        visit(filter.enter(scope, entry.name), at);
         continue;
       }
       planned.files++;
@@ -126,8 +95,6 @@ function plan(mirror: Mirror, pace: Pace): Plan {
     }
   }
 
-  leftOut.clear();
-  visit(filter.top, options.root);
   return planned;
 }
 

@@ -1,7 +1,8 @@
+import type fs from 'node:fs';
 import path from 'node:path';
-import ignore, { type Ignore } from 'ignore';
-import { childOf, foldsCase, isGitName, nameOf, parentOf, relativeTo } from '../paths.ts';
-import { lstat } from './disk.ts';
+import { childOf, isGitName, nameOf, parentOf, relativeTo } from '../paths.ts';
+import { entriesOf, lstat } from './disk.ts';
+import { compile, ignoresRoot, isIgnored, type Layer, layerOf, seenBy, within } from './ignore-rules.ts';
 import { findRepository, openRepository, readText, readUserExcludes, type Repository } from './repository.ts';
 
 // The one place that decides what belongs to the workspace. File tools, search, the fill and the walk after a
@@ -19,13 +20,6 @@ export interface FilterOptions {
   include: string[];
 }
 
-/** One ignore file. Its patterns see `lead` followed by a workspace path less its first `skip` characters. */
-interface Layer {
-  rules: Ignore;
-  lead: string;
-  skip: number;
-}
-
 /** What holds inside one folder. */
 export interface Scope {
   path: string;
@@ -38,11 +32,21 @@ export interface Scope {
   git: { repository: Repository; lead: string; skip: number } | undefined;
 }
 
+/** One folder on a walk, with the verdict on each of its entries. */
+export interface Visit {
+  scope: Scope;
+  entries: { entry: fs.Dirent; verdict: Verdict }[];
+}
+
+/** Whether a folder has an entry of this name. */
+type Has = (name: string) => boolean;
+
 export interface Filter {
   top: Scope;
   /** The verdict on an entry of a folder. With `quick`, the index is not read, so an ignored file is ignored. */
   judge: (scope: Scope, name: string, isFolder: boolean, quick?: boolean) => Verdict;
-  enter: (scope: Scope, name: string) => Scope;
+  /** Visits the user's folder from `start` on, parents first. Folders whose verdict is not that of `start` are not entered. */
+  walk: (start: Scope) => Generator<Visit>;
   /** Whether the ignore rules alone cover a file, secret or not. */
   ignores: (scope: Scope, name: string) => boolean;
   /** The verdict on any workspace path. Its parents must not be links. */
@@ -65,22 +69,16 @@ const HARMLESS = /(^|[._-])(example|sample|template|tmpl|dist|defaults?|schema)(
 export const isEnvFile = (name: string): boolean => ENV_FILE.test(name) && !HARMLESS.test(name);
 export const isSecretName = (name: string): boolean => isEnvFile(name) || KEY_FILE.test(name);
 
-/** A pattern that matches exactly this path. */
-export const literalPattern = (file: string): string => `/${file.replace(/[\\*?[\]{} ]/g, '\\$&')}`;
-
-const compile = (patterns: string | string[]): Ignore =>
-  ignore({ ignoreCase: foldsCase(), allowRelativePaths: true }).add(patterns);
-
-const seenBy = ({ lead, skip }: Omit<Layer, 'rules'>, file: string): string => lead + file.slice(skip);
-
-/** `file` ends in `/` for a folder. */
-function isIgnored(layers: Layer[], file: string): boolean {
-  for (const layer of layers) {
-    const { ignored, unignored } = layer.rules.test(seenBy(layer, file));
-    if (ignored || unignored) return ignored;
-  }
-  return false;
+function readLayer(file: string, lead: string, skip: number): Layer[] {
+  const text = readText(file);
+  return text ? [layerOf(text, lead, skip)] : [];
 }
+
+const isDependency = (name: string, has: Has): boolean =>
+  name === 'node_modules' ||
+  name.endsWith('.egg-info') ||
+  (name === 'vendor' && (has('autoload.php') || has('modules.txt'))) ||
+  has('pyvenv.cfg');
 
 /** The folders that the patterns lead through: `a/b/*.key` needs `a` and `a/b` entered. */
 function waysTo(patterns: string[]): string[] {
@@ -101,53 +99,47 @@ export function createFilter(options: FilterOptions, tree = options.root): Filte
   const patterns = options.include.map((pattern) => pattern.replace(/^\.\//, ''));
   const included = patterns.length ? compile(patterns) : undefined;
   const ways = compile(waysTo(patterns));
-  const everywhere = compile(commonExcludes(options.env));
+  const everywhere = layerOf(commonExcludes(options.env), '', 0);
 
-  const layerOf = (file: string, lead: string, skip: number): Layer[] => {
-    const text = readText(file);
-    return text ? [{ rules: compile(text), lead, skip }] : [];
+  const probing =
+    (folder: string): Has =>
+    (name) =>
+      lstat(`${tree}/${folder}/${name}`) !== undefined;
+  const ownLayer = (folder: string, skip: number, has: Has): Layer[] => {
+    if (has('.gitignore')) return readLayer(`${tree}/${folder}/.gitignore`, '', skip);
+    // A `.gitignore` that ignores itself is not in the copy, but holds there all the same.
+    return tree === root ? [] : readLayer(`${root}/${folder}/.gitignore`, '', skip);
   };
-  // A `.gitignore` that ignores itself is not in the copy, but holds there all the same.
-  const ownLayer = (folder: string, skip: number): Layer[] =>
-    layerOf(`${tree === root || has(folder, '.gitignore') ? tree : root}/${folder}/.gitignore`, '', skip);
   const baseLayers = (repository: Repository | undefined, lead: string, skip: number): Layer[] => [
-    ...(repository ? layerOf(path.join(repository.commonDir, 'info', 'exclude'), lead, skip) : []),
-    { rules: everywhere, lead, skip },
+    ...(repository ? readLayer(path.join(repository.commonDir, 'info', 'exclude'), lead, skip) : []),
+    { ...everywhere, lead, skip },
   ];
-  const has = (folder: string, name: string): boolean => lstat(`${tree}/${folder}/${name}`) !== undefined;
   const isTracked = ({ git }: Scope, file: string): boolean =>
     git !== undefined && git.repository.index().tracks(seenBy(git, file));
 
-  /** Virtualenvs and caches are known by a file inside, whatever their name. */
-  const isIgnoredFolder = (scope: Scope, folder: string): boolean =>
-    scope.ignored ||
-    isIgnored(scope.layers, `${folder}/`) ||
-    has(folder, 'pyvenv.cfg') ||
-    has(folder, 'CACHEDIR.TAG');
-
-  const isDependency = (folder: string, name: string): boolean =>
-    name === 'node_modules' ||
-    name.endsWith('.egg-info') ||
-    (name === 'vendor' && (has(folder, 'autoload.php') || has(folder, 'modules.txt'))) ||
-    has(folder, 'pyvenv.cfg');
-
-  function judgeFolder(scope: Scope, name: string, quick: boolean): Pick<Scope, 'verdict' | 'ignored'> {
+  function judgeFolder(
+    scope: Scope,
+    name: string,
+    quick: boolean,
+    has: Has,
+  ): Pick<Scope, 'verdict' | 'ignored'> {
     const folder = childOf(scope.path, name);
     if (folder === home) return { verdict: 'home', ignored: true };
     if (isGitName(name)) return { verdict: 'git', ignored: true };
     if (scope.verdict !== 'in') return scope;
-    if (!isIgnoredFolder(scope, folder)) return { verdict: 'in', ignored: false };
-    if (!quick && isTracked(scope, `${folder}/`)) return { verdict: 'in', ignored: true };
-    if (isDependency(folder, name)) return { verdict: 'dependency', ignored: true };
+    // Virtualenvs and caches are known by a file inside, whatever their name.
+    const ignored = ignores(scope, `${name}/`) || has('pyvenv.cfg') || has('CACHEDIR.TAG');
+    if (!ignored || (!quick && isTracked(scope, `${folder}/`))) return { verdict: 'in', ignored };
+    if (isDependency(name, has)) return { verdict: 'dependency', ignored };
     const wanted = included?.ignores(`${folder}/`) || ways.ignores(`${folder}/`);
-    return { verdict: wanted ? 'in' : 'ignored', ignored: true };
+    return { verdict: wanted ? 'in' : 'ignored', ignored };
   }
 
   const ignores = (scope: Scope, name: string): boolean =>
     scope.ignored || isIgnored(scope.layers, childOf(scope.path, name));
 
   function judge(scope: Scope, name: string, isFolder: boolean, quick = false): Verdict {
-    if (isFolder) return judgeFolder(scope, name, quick).verdict;
+    if (isFolder) return judgeFolder(scope, name, quick, probing(childOf(scope.path, name))).verdict;
     if (isGitName(name)) return 'git';
     if (scope.verdict !== 'in' && scope.verdict !== 'dependency') return scope.verdict;
     const file = childOf(scope.path, name);
@@ -159,33 +151,41 @@ export function createFilter(options: FilterOptions, tree = options.root): Filte
     return !quick && isTracked(scope, file) ? 'in' : 'ignored';
   }
 
-  function enter(scope: Scope, name: string): Scope {
+  function enter(scope: Scope, name: string, has = probing(childOf(scope.path, name))): Scope {
     const folder = childOf(scope.path, name);
-    const { verdict, ignored } = judgeFolder(scope, name, false);
+    const { verdict, ignored } = judgeFolder(scope, name, false, has);
     if (verdict !== 'in') return { path: folder, verdict, ignored, layers: [], git: undefined };
     const skip = folder.length + 1;
-    const own = ownLayer(folder, skip);
-    const repository = openRepository(`${root}${path.sep}${folder}`);
+    const own = ownLayer(folder, skip, has);
+    const repository = (tree !== root || has('.git')) && openRepository(root + path.sep + folder);
     if (repository) {
       const layers = [...own, ...baseLayers(repository, '', skip)];
       return { path: folder, verdict, ignored: false, layers, git: { repository, lead: '', skip } };
     }
-    // A layer that ignores this folder was overruled, and must not go on to ignore all that is in it.
-    const outer = scope.layers.map((layer) => {
-      const seen = seenBy(layer, folder);
-      if (ignored || !layer.rules.ignores(`${seen}/`)) return layer;
-      return {
-        ...layer,
-        rules: compile([])
-          .add(layer.rules)
-          .add(`!${literalPattern(seen)}/`),
-      };
-    });
+    const outer = ignored ? scope.layers : scope.layers.map((layer) => within(layer, folder));
     return { path: folder, verdict, ignored, layers: [...own, ...outer], git: scope.git };
   }
 
+  function* walk(start: Scope): Generator<Visit> {
+    const open: [Scope, fs.Dirent[] | undefined][] = [[start, undefined]];
+    for (let next; (next = open.pop());) {
+      const [scope, listed = entriesOf(`${tree}/${scope.path}`)] = next;
+      const entries = listed.map((entry) => {
+        if (!entry.isDirectory()) return { entry, verdict: judge(scope, entry.name, false) };
+        // The listing that the walk needs anyway saves a look on disk for each name that the rules ask about.
+        let inside: fs.Dirent[] | undefined;
+        const inner = enter(scope, entry.name, (name) =>
+          (inside ??= entriesOf(`${tree}/${scope.path}/${entry.name}`)).some((each) => each.name === name),
+        );
+        if (inner.verdict === start.verdict) open.push([inner, inside]);
+        return { entry, verdict: inner.verdict };
+      });
+      yield { scope, entries };
+    }
+  }
+
   function topScope(): Scope {
-    const own = ownLayer('', 0);
+    const own = ownLayer('', 0, probing(''));
     const plain: Scope = {
       path: '',
       verdict: 'in',
@@ -201,11 +201,11 @@ export function createFilter(options: FilterOptions, tree = options.root): Filte
     const above: Layer[] = [];
     for (let at = root; at !== repository.root;) {
       at = path.dirname(at);
-      above.push(...layerOf(path.join(at, '.gitignore'), leadFrom(at), 0));
+      above.push(...readLayer(path.join(at, '.gitignore'), leadFrom(at), 0));
     }
     above.push(...baseLayers(repository, lead, 0));
     const git = { repository, lead, skip: 0 };
-    if (!lead || !isIgnored(above, '')) return { ...plain, layers: [...own, ...above], git };
+    if (!lead || !ignoresRoot(above)) return { ...plain, layers: [...own, ...above], git };
     // The repository above ignores this folder, as one for dotfiles does. The user opened it, so it counts.
     return repository.index().tracks(lead) ? { ...plain, git } : plain;
   }
@@ -220,5 +220,5 @@ export function createFilter(options: FilterOptions, tree = options.root): Filte
   const verdictOf = (file: string, isFolder: boolean): Verdict =>
     isFolder ? scopeOf(file).verdict : judge(scopeOf(parentOf(file)), nameOf(file), false);
 
-  return { top, judge, enter, ignores, verdictOf, scopeOf };
+  return { top, judge, walk, ignores, verdictOf, scopeOf };
 }

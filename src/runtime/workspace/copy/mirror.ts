@@ -1,10 +1,9 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import v8 from 'node:v8';
 import type { Entry } from '../content.ts';
 import { isUnder, parentOf } from '../paths.ts';
-import { isPlainFolder, lstat, readPlain, removeTree } from './disk.ts';
+import { isPlainFolder, lstat, readPlain, removeTree, stampOf } from './disk.ts';
 import type { FilterOptions } from './filter.ts';
 import { openPack, type Pack } from './pack.ts';
 
@@ -31,7 +30,7 @@ export interface Row {
   size: number;
   /** The stamp of the user's file that it was made from. 0 if it has to be made again. */
   source: number;
-  /** The stamp of the file in the copy. */
+  /** The stamp of the file in the copy. For a folder, as it was when the copy was parked. */
   stamp: number;
   /** Where its bytes are in the base pack, or -1. For a dependency: 1 if it names the copy's own location. */
   offset: number;
@@ -52,6 +51,8 @@ export interface Mirror {
   dependencyState: 'clean' | 'used' | 'foreign';
   /** The copy came from another session, whose traces are still in it. */
   inherited: boolean;
+  /** The stamp of `dir` when the copy was parked. */
+  parkedStamp: number;
   pack: Pack;
   /** What agents wrote. It stays out of the pack, which may outlive their session. */
   held: Map<string, Entry>;
@@ -67,11 +68,21 @@ export const isFolder = ({ mode }: { mode: number }): boolean => (mode & S_IFMT)
 export const isLink = ({ mode }: { mode: number }): boolean => (mode & S_IFMT) === S_IFLNK;
 export const folderRow = (): Row => ({ mode: S_IFDIR, size: 0, source: 0, stamp: 0, offset: -1, seen: 0 });
 
-export const bytesOf = (table: Table): number => [...table.values()].reduce((sum, row) => sum + row.size, 0);
+export function bytesOf(table: Table): number {
+  let bytes = 0;
+  for (const row of table.values()) bytes += row.size;
+  return bytes;
+}
 
 /** Removes a path of the copy, unless the way to it now leads through a link. */
 export function removeFromCopy({ dir }: Mirror, file: string): void {
   if (isPlainFolder(dir, parentOf(file))) removeTree(path.join(dir, file));
+}
+
+/** Changes when a name in the folder does. Its ctime would also change when the copy goes to another session. */
+export function folderStamp({ dir }: Mirror, folder: string): number {
+  const stat = lstat(folder ? dir + path.sep + folder : dir);
+  return stat ? stampOf(Object.assign(stat, { ctimeMs: 0 })) : 0;
 }
 
 /** Forgets a path and everything under it. */
@@ -81,33 +92,31 @@ export function forget(table: Table, file: string): void {
   table.delete(file);
 }
 
-/** Columns load ten times as fast as objects. */
-interface Columns {
-  paths: string;
-  numbers: Float64Array;
-}
-
 interface Manifest {
   format: number;
   root: string;
   top: string;
   prefix: string;
   booted: number;
+  stamp: number;
   packBytes: number;
   dependencyState: Mirror['dependencyState'];
-  files: Columns;
-  dependencies: Columns;
+  extras: string[];
+  /** The paths of each table. Their numbers follow as raw bytes, which load ten times as fast as JSON. */
+  files: string;
+  dependencies: string;
 }
 
 const FORMAT = 1;
+const NUMBERS_A_ROW = 5;
 const PACK_SLACK_BYTES = 64 * 1024 * 1024;
 export const MANIFEST = 'manifest';
 export const PACK = 'pack';
 
 const bootTime = (): number => Date.now() / 1000 - os.uptime();
 
-function toColumns(table: Table): Columns {
-  const numbers = new Float64Array(table.size * 5);
+function numbersOf(table: Table): Buffer {
+  const numbers = new Float64Array(table.size * NUMBERS_A_ROW);
   let at = 0;
   for (const row of table.values()) {
     numbers[at++] = row.mode;
@@ -116,13 +125,11 @@ function toColumns(table: Table): Columns {
     numbers[at++] = row.stamp;
     numbers[at++] = row.offset;
   }
-  return { paths: [...table.keys()].join('\0'), numbers };
+  return Buffer.from(numbers.buffer);
 }
 
-function fromColumns({ paths, numbers }: Columns): Table {
+function tableOf(paths = '', next: () => number): Table {
   const table: Table = new Map();
-  let at = 0;
-  const next = (): number => numbers[at++]!;
   for (const file of paths ? paths.split('\0') : []) {
     table.set(file, { mode: next(), size: next(), source: next(), stamp: next(), offset: next(), seen: 0 });
   }
@@ -130,13 +137,20 @@ function fromColumns({ paths, numbers }: Columns): Table {
 }
 
 /** Reads the manifest and removes it, so that a process that dies while it works leaves none to be trusted. */
-function takeManifest({ root, top, prefix, state }: MirrorOptions): Manifest | undefined {
+function takeManifest({
+  root,
+  top,
+  prefix,
+  state,
+}: MirrorOptions): (Manifest & { numbers: Float64Array }) | undefined {
   const bytes = readPlain(path.join(state, MANIFEST));
   if (!bytes) return undefined;
   fs.unlinkSync(path.join(state, MANIFEST));
-  let manifest: Manifest;
+  const end = bytes.indexOf('\n');
+  let manifest: Manifest & { numbers: Float64Array };
   try {
-    manifest = v8.deserialize(bytes) as Manifest;
+    const numbers = new Float64Array(new Uint8Array(bytes.subarray(end + 1)).buffer);
+    manifest = { ...(JSON.parse(bytes.toString('utf8', 0, end)) as Manifest), numbers };
   } catch {
     return undefined;
   }
@@ -157,15 +171,18 @@ export function openMirror(options: MirrorOptions): Mirror {
   const { top, prefix, state } = options;
   const dir = path.join(top, prefix);
   let manifest = takeManifest(options);
-  let files: Table = manifest ? fromColumns(manifest.files) : new Map<string, Row>();
-  if (!manifest || manifest.packBytes > 2 * bytesOf(files) + PACK_SLACK_BYTES) {
+  let at = 0;
+  const next = (): number => manifest!.numbers[at++]!;
+  const files = tableOf(manifest?.files, next);
+  const dependencies = tableOf(manifest?.dependencies, next);
+  if (manifest?.numbers.length !== at || manifest.packBytes > 2 * bytesOf(files) + PACK_SLACK_BYTES) {
     manifest = undefined;
-    files = new Map();
+    files.clear();
+    dependencies.clear();
     removeTree(top);
     removeTree(path.join(state, PACK));
     fs.mkdirSync(dir, { recursive: true });
   }
-  const dependencies = manifest ? fromColumns(manifest.dependencies) : new Map<string, Row>();
   const inherited = manifest !== undefined && manifest.top !== top;
   if (inherited) for (const row of dependencies.values()) if (row.offset === 1) row.source = 0;
   const before = manifest?.dependencyState ?? 'clean';
@@ -176,26 +193,35 @@ export function openMirror(options: MirrorOptions): Mirror {
     dependencies,
     dependencyState: inherited && before === 'used' ? 'foreign' : before,
     inherited,
+    parkedStamp: manifest?.stamp ?? 0,
     pack: openPack(path.join(state, PACK)),
     held: new Map(),
     leftOut: new Map(),
-    extras: [],
+    extras: manifest?.extras ?? [],
     walks: 0,
   };
 }
 
 export function saveManifest(mirror: Mirror): void {
   const { root, top, prefix, state } = mirror.options;
+  for (const [file, row] of mirror.files) if (isFolder(row)) row.stamp = folderStamp(mirror, file);
   const manifest: Manifest = {
     format: FORMAT,
     root,
     top,
     prefix,
     booted: bootTime(),
+    stamp: folderStamp(mirror, ''),
+    extras: mirror.extras,
     packBytes: mirror.pack.flush(),
     dependencyState: mirror.dependencyState,
-    files: toColumns(mirror.files),
-    dependencies: toColumns(mirror.dependencies),
+    files: [...mirror.files.keys()].join('\0'),
+    dependencies: [...mirror.dependencies.keys()].join('\0'),
   };
-  fs.writeFileSync(path.join(state, MANIFEST), v8.serialize(manifest));
+  const parts = [
+    Buffer.from(`${JSON.stringify(manifest)}\n`),
+    numbersOf(mirror.files),
+    numbersOf(mirror.dependencies),
+  ];
+  fs.writeFileSync(path.join(state, MANIFEST), Buffer.concat(parts));
 }

@@ -53,7 +53,7 @@ function objectFolders(folder: string, found: string[] = []): string[] {
  * Makes a `.git` for a repository of the workspace, with the user's branch, refs and staged changes, no hooks and
  * no remotes. Gives the object folders that it borrows.
  */
-export function writePrivateGit({ dir, options, leftOut }: Mirror, scope: Scope): string[] {
+export function writePrivateGit({ dir, options, leftOut, extras }: Mirror, scope: Scope): string[] {
   const { repository, lead } = scope.git!;
   const { gitDir, commonDir } = repository;
   const borrowed = objectFolders(path.join(commonDir, 'objects'));
@@ -71,6 +71,7 @@ export function writePrivateGit({ dir, options, leftOut }: Mirror, scope: Scope)
   };
 
   removeTree(git);
+  if (!lead) extras.push(childOf(scope.path, '.git'));
   fs.mkdirSync(path.join(git, 'refs', 'heads'), { recursive: true });
   write('config', configFor(repository));
   write('HEAD', readPlain(path.join(gitDir, 'HEAD')));

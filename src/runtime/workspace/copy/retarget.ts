@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { escapeRegExp } from './ignore-rules.ts';
 
 /** The files in which installers record the project's absolute path. */
 const RECORDS_PATHS =
@@ -38,7 +39,7 @@ export function retarget(file: string, bytes: Buffer, from: string, to: string):
   // Windows launchers end in a plain `#!` line and a zip file, and find both from the end, so they may grow.
   if (bytes.includes(0) && !/\/Scripts\/[^/]+\.exe$/.test(file)) return null;
   const spellings = new Map(SPELLINGS.toReversed().map((spell) => [raw(spell(from)), raw(spell(to))]));
-  const escaped = [...spellings.keys()].map((old) => old.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'));
+  const escaped = [...spellings.keys()].map(escapeRegExp);
   // The whole name only: `/src/app` is no part of `/usr/src/app` or of `/src/app-2`.
   const mentions = new RegExp(`(?<![\\w.-])(?:${escaped.join('|')})(?![\\w-]|\\.\\w)`, 'g');
   const before = bytes.toString('latin1');

@@ -5,8 +5,9 @@ import type { Content } from '../content.ts';
 import { readContent, sameContent } from '../folder.ts';
 import { childOf, isUnder, parentOf } from '../paths.ts';
 import type { SearchScope } from '../private-copy.ts';
-import { entriesOf, ifThere, makeFolders, MAX_FILE_BYTES, removeTree } from './disk.ts';
-import { literalPattern, type Scope } from './filter.ts';
+import { ifThere, makeFolders, MAX_FILE_BYTES, removeTree } from './disk.ts';
+import type { Scope } from './filter.ts';
+import { literalPattern } from './ignore-rules.ts';
 import { checkReadable, isCovered, type Place, type View, visibleBuffers } from './view.ts';
 
 // ripgrep's own reading of ignore files misses tracked and included files and runs on into nested repositories.
@@ -16,14 +17,13 @@ const FLAGS = ['--hidden', '--no-ignore', `--max-filesize=${MAX_FILE_BYTES}`];
 const BUSY_MS = 10;
 
 /** The paths under a folder that agents do not see, as an ignore file. */
-async function patternsToSkip({ filter, folder }: View, start: Scope): Promise<string> {
+async function patternsToSkip({ filter }: View, start: Scope): Promise<string> {
   const patterns: string[] = [];
-  const open = [start];
-  for (let since = performance.now(), scope; (scope = open.pop());) {
-    for (const entry of entriesOf(path.join(folder.root, scope.path))) {
-      if (filter.judge(scope, entry.name, entry.isDirectory()) !== start.verdict) {
-        if (!/[\r\n]/.test(entry.name)) patterns.push(literalPattern(childOf(scope.path, entry.name)));
-      } else if (entry.isDirectory()) open.push(filter.enter(scope, entry.name));
+  let since = performance.now();
+  for (const { scope, entries } of filter.walk(start)) {
+    for (const { entry, verdict } of entries) {
+      if (verdict === start.verdict || /[\r\n]/.test(entry.name)) continue;
+      patterns.push(literalPattern(childOf(scope.path, entry.name)));
     }
     if (performance.now() - since < BUSY_MS) continue;
     await yieldTurn();

@@ -72,6 +72,7 @@ const operations = {
     if (!mirror) return null;
     const { dir, files, dependencies, extras, pack, options } = mirror;
     saveManifest(mirror);
+    awaitTick(path.join(options.state, 'tick'));
     const output = extras.reduce(
       (sum, extra) => sum + diskUse(path.join(dir, extra)),
       diskUse(options.scratch),

@@ -71,7 +71,7 @@ describe('what the private copy holds', () => {
     const file = fc
       .array(name, { maxLength: 3 })
       .chain((folders) => fc.constantFrom('f', 'g.x').map((last) => [...folders, last].join('/')));
-    const piece = fc.constantFrom('a', 'b', 'd', 'f', '*', '*.x', '**');
+    const piece = fc.constantFrom('a', 'b', 'd', 'f', '*', '*.x', '**', '[ab]', 'g?x', '\\f', 'c*');
     const pattern = fc
       .tuple(
         fc.constantFrom('', '', '!'),
