@@ -10,6 +10,8 @@ const node = {
   format: 'cjs',
   target: 'node20',
   external: ['vscode', 'better-sqlite3', '@vscode/ripgrep'],
+  // Its main file is UMD, whose imports a bundler cannot follow.
+  alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
 };
 const browser = { target: 'es2023', loader: { '.ttf': 'file' } };
 
@@ -18,6 +20,9 @@ const BUNDLES = {
   'cli-main.js': ['src/runtime/hosts/cli/main.ts', node],
   'runtime.js': ['src/runtime/hosts/ipc/main.ts', node],
   'copy-worker.js': ['src/runtime/workspace/copy/worker.ts', node],
+  'mcp-client.cjs': ['src/runtime/tools/mcp/sdk.ts', node],
+  'tool-host.cjs': ['src/runtime/tools/custom/node/main.ts', node],
+  'tool-hooks.cjs': ['src/runtime/tools/custom/node/hooks.ts', node],
   'extension.cjs': ['src/extension/main.ts', node],
   'sidebar.js': ['src/webview/sidebar/main.tsx', browser],
 };
@@ -53,6 +58,8 @@ export async function build({
   writeAtomically(path.join(outdir, 'package.json'), '{ "type": "commonjs" }\n');
   const launcher = fs.readFileSync(path.join(root, 'scripts/launcher.cjs'));
   writeAtomically(path.join(outdir, 'cli.js'), launcher, 0o755);
+  const pythonHost = fs.readFileSync(path.join(root, 'src/runtime/tools/custom/tool-host.py'));
+  writeAtomically(path.join(outdir, 'tool-host.py'), pythonHost);
   const names = (only ?? Object.keys(BUNDLES)).filter((name) => !skip.includes(name));
   const failed = [];
   const inputs = [];
@@ -86,7 +93,8 @@ export async function build({
   return { failed };
 }
 
-if (fs.realpathSync(process.argv[1]) === import.meta.filename) {
+const script = process.argv[1] ?? '';
+if (fs.existsSync(script) && fs.realpathSync(script) === import.meta.filename) {
   const watch = process.argv.includes('--watch');
   const { failed } = await build({ watch, dev: watch || process.argv.includes('--dev') });
   if (failed.length) {

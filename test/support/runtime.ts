@@ -1,13 +1,21 @@
-import { spawn } from 'node:child_process';
+import { fork, spawn } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { build } from '../../esbuild.mjs';
+import { clientOf, createPeer } from '../../src/runtime/protocol/rpc.ts';
 import { createService } from '../../src/runtime/service/service.ts';
 import { startModelServer } from './model-server.ts';
 import { scratch } from './scratch.ts';
 
 const CHECKOUT = path.resolve(import.meta.dirname, '../..');
-const RUNTIME_BUNDLES = ['cli-main.js', 'runtime.js', 'copy-worker.js'];
+const RUNTIME_BUNDLES = [
+  'cli-main.js',
+  'runtime.js',
+  'copy-worker.js',
+  'mcp-client.cjs',
+  'tool-host.cjs',
+  'tool-hooks.cjs',
+];
 
 let built;
 
@@ -116,6 +124,17 @@ export function clientOn(call, { folder }) {
 /** `startWorld` and `startService` in one. */
 export async function startRuntime(script, { service, ...options } = {}) {
   return startService(await startWorld(script, options), service);
+}
+
+/** The built runtime as the editor starts it: a child that gets its key from `editor`, which has the EditorApi's calls. */
+export async function forkRuntime(world, editor = {}) {
+  const { ANTHROPIC_API_KEY, ...env } = world.env;
+  const child = fork(path.join(await builtRoot(), 'dist', 'runtime.js'), { env, execArgv: [] });
+  open.add(async () => void child.kill('SIGKILL'));
+  const handlers = { settings: () => ({ ANTHROPIC_API_KEY }), unsaved_buffers: () => [], ...editor };
+  const peer = createPeer((message) => child.send(message, () => {}), clientOf(handlers));
+  child.on('message', peer.receive);
+  return { ...world, child, ...clientOn(peer.call, world) };
 }
 
 /** Runs the built CLI in the world's folder. `done` gives `{code, stdout, stderr, bytes}`. */

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import { bundleError } from './manifest.ts';
+import { decode, fileError, refuseOutside } from '../tools/authored.ts';
 
 const MAX_FILES = 2000;
 const MAX_MB = 20;
@@ -9,8 +9,8 @@ const MAX_MB = 20;
 /** A bundle's files, read once, by relative path with `/`. What is checked is then exactly what is installed. */
 export type BundleFiles = ReadonlyMap<string, Buffer>;
 
-/** Hidden files and Python's caches are no part of a bundle. Links are read through. */
-export function readBundleFiles(dir: string): BundleFiles {
+/** Hidden files and Python's caches are no part of a bundle. Links are read through, unless `sealed` and they leave it. */
+export function readBundleFiles(dir: string, sealed = false): BundleFiles {
   const files = new Map<string, Buffer>();
   let entries = 0;
   let bytes = 0;
@@ -18,10 +18,11 @@ export function readBundleFiles(dir: string): BundleFiles {
     for (const name of fs.readdirSync(path.join(dir, folder)).sort()) {
       if (name.startsWith('.') || name === '__pycache__') continue;
       const relative = folder + name;
+      if (sealed) refuseOutside(path.join(dir, relative), dir);
       const stat = fs.statSync(path.join(dir, relative));
       bytes += stat.isFile() ? stat.size : 0;
       if (++entries > MAX_FILES || bytes > MAX_MB * 2 ** 20) {
-        throw bundleError(dir, `a bundle may hold at most ${MAX_FILES} files and ${MAX_MB} MB`);
+        throw fileError(dir, `a bundle may hold at most ${MAX_FILES} files and ${MAX_MB} MB`);
       }
       if (stat.isDirectory()) visit(`${relative}/`);
       else if (stat.isFile()) files.set(relative, fs.readFileSync(path.join(dir, relative)));
@@ -45,8 +46,8 @@ export function digestOf(files: BundleFiles): string {
 }
 
 /** The text of a file, in whichever letter case its name has, with LF line endings. */
-export function textIn(files: BundleFiles, name: string): string | undefined {
+export function textIn(files: BundleFiles, dir: string, name: string): string | undefined {
   const bytes =
     files.get(name) ?? [...files].find(([other]) => other.toLowerCase() === name.toLowerCase())?.[1];
-  return bytes && new TextDecoder().decode(bytes).replace(/\r\n?/g, '\n');
+  return bytes && decode(bytes, path.join(dir, name));
 }

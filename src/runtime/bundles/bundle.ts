@@ -1,9 +1,11 @@
 import path from 'node:path';
 import type { BundleSummary, Config } from '../protocol/bundles.ts';
-import { messageOf } from '../protocol/errors.ts';
+import { fileError, lineAt, parseJson } from '../tools/authored.ts';
 import { BUILTIN_TOOLS } from '../tools/builtin.ts';
+import { languageOf } from '../tools/custom/programs.ts';
+import { SKILL_TOOL } from '../tools/skill.ts';
 import { type BundleFiles, digestOf, readBundleFiles, textIn } from './bundle-files.ts';
-import { bundleError, type Manifest, MANIFEST_FILE, parseManifest } from './manifest.ts';
+import { type Manifest, MANIFEST_FILE, parseManifest } from './manifest.ts';
 
 const PLACEHOLDER = /\{\{\s*config\.([\w-]+)\s*\}\}/g;
 
@@ -15,44 +17,55 @@ export interface Bundle {
   /** With its examples, and its placeholders still in it. */
   prompt: string;
   configSchema: Config | null;
+  /** The names in `runtime.tools` that are its own code, and the files that define tools. */
+  ownTools: string[];
+  toolFiles: string[];
 }
 
 /** Reads a bundle and checks all but its schemas, which `checkSchemas` does at the cost of loading a validator. */
 export function readBundle(dir: string, files = readBundleFiles(dir)): Bundle {
   const at = (name: string): string => path.join(dir, name);
   const need = (name: string, hint: string): string => {
-    const text = textIn(files, name);
+    const text = textIn(files, dir, name);
     if (!text?.trim())
-      throw bundleError(at(name), text === undefined ? 'there is no such file' : 'it is empty', hint);
+      throw fileError(at(name), text === undefined ? 'there is no such file' : 'it is empty', hint);
     return text;
   };
   const manifest = parseManifest(need(MANIFEST_FILE, 'A bundle needs a manifest.'), at(MANIFEST_FILE));
 
   const { tools, require_tool } = manifest.runtime;
-  const unknown = tools.find((tool) => !(BUILTIN_TOOLS as readonly string[]).includes(tool));
+  const ownTools = [...new Set(tools)].filter((tool) => ![...BUILTIN_TOOLS, SKILL_TOOL].includes(tool));
+  const sources = ownTools.length ? toolSourcesOf(files) : new Map<string, string>();
+  // Loading runs no code, so only a name that no file mentions is known to be wrong. The rest show when they start.
+  const words = new Set(
+    [...sources.values()].flatMap((source) =>
+      [/\w+/g, /[\w-]+/g].flatMap((word) => source.match(word) ?? []),
+    ),
+  );
+  const unknown = ownTools.find((tool) => tool.length > 64 || !words.has(tool));
   if (unknown !== undefined) {
-    const hint = `The tools are ${BUILTIN_TOOLS.join(', ')}.`;
-    throw bundleError(at(MANIFEST_FILE), `runtime.tools: there is no tool "${unknown}"`, hint);
+    const hint = `Built in are ${BUILTIN_TOOLS.join(', ')}. Define any other in a file in tools/ that imports plnt.`;
+    throw fileError(at(MANIFEST_FILE), `runtime.tools: there is no tool "${unknown}"`, hint);
   }
   if (require_tool !== undefined && !tools.includes(require_tool)) {
-    throw bundleError(at(MANIFEST_FILE), `runtime.require_tool: "${require_tool}" is not in runtime.tools`);
+    throw fileError(at(MANIFEST_FILE), `runtime.require_tool: "${require_tool}" is not in runtime.tools`);
   }
 
   const schemaFile = schemaFileOf(manifest);
   const schemaText = manifest.install.config_schema
     ? need(schemaFile, `${MANIFEST_FILE} names it as install.config_schema.`)
-    : textIn(files, schemaFile);
+    : textIn(files, dir, schemaFile);
   const configSchema = schemaText === undefined ? null : parseSchema(schemaText, at(schemaFile));
 
   const texts = {
     'prompt.md': need('prompt.md', "It holds the agent's instructions."),
-    'examples.md': textIn(files, 'examples.md') ?? '',
+    'examples.md': textIn(files, dir, 'examples.md') ?? '',
   };
   for (const [name, text] of Object.entries(texts)) {
     for (const { 0: placeholder, 1: key = '', index } of text.matchAll(PLACEHOLDER)) {
       if (Object.hasOwn(configSchema?.properties ?? {}, key)) continue;
-      const place = `${at(name)}:${text.slice(0, index).split('\n').length}`;
-      throw bundleError(
+      const place = `${at(name)}:${lineAt(text, index)}`;
+      throw fileError(
         place,
         `${placeholder} names no setting`,
         `Add "${key}" to the properties in ${schemaFile}.`,
@@ -63,7 +76,23 @@ export function readBundle(dir: string, files = readBundleFiles(dir)): Bundle {
     .map((text) => text.trim())
     .filter(Boolean)
     .join('\n\n');
-  return { dir, files, digest: digestOf(files), manifest, prompt, configSchema };
+  return {
+    dir,
+    files,
+    digest: digestOf(files),
+    manifest,
+    prompt,
+    configSchema,
+    ownTools,
+    toolFiles: [...sources.keys()],
+  };
+}
+
+/** The files directly in `tools/` that import plnt. The others are only there to be imported. */
+function toolSourcesOf(files: BundleFiles): Map<string, string> {
+  const candidates = [...files].filter(([name]) => /^tools\/[^/]+$/i.test(name) && languageOf(name));
+  const sources = candidates.map(([name, bytes]) => [name, bytes.toString()] as const);
+  return new Map(sources.filter(([, source]) => /\b(from|import)\s*['"]?plnt\b/.test(source)));
 }
 
 export function schemaFileOf(manifest: Manifest): string {
@@ -71,14 +100,9 @@ export function schemaFileOf(manifest: Manifest): string {
 }
 
 function parseSchema(text: string, file: string): Config {
-  let schema: unknown;
-  try {
-    schema = JSON.parse(text);
-  } catch (error) {
-    throw bundleError(file, messageOf(error));
-  }
+  const schema = parseJson(text, file);
   if (typeof schema !== 'object' || schema === null || Array.isArray(schema)) {
-    throw bundleError(file, 'a schema must be a JSON object');
+    throw fileError(file, 'a schema must be a JSON object');
   }
   return schema as Config;
 }
@@ -101,6 +125,7 @@ export function summarizeBundle({ manifest, configSchema }: Bundle): BundleSumma
     tags,
     tools,
     required_secrets: manifest.secrets.required,
+    required_servers: manifest.mcp.servers,
     config_schema: configSchema,
   };
 }

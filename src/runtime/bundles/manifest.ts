@@ -1,6 +1,8 @@
 import { parse, TomlError } from 'smol-toml';
 import * as z from 'zod';
-import { describeIssues, PlntError } from '../protocol/errors.ts';
+import { SecretName, Slug } from '../protocol/bundles.ts';
+import { describeIssues } from '../protocol/errors.ts';
+import { fileError } from '../tools/authored.ts';
 
 export const MANIFEST_FILE = 'skill.toml';
 
@@ -11,7 +13,7 @@ const ignored = z.unknown().optional();
 // Tables are strict, so that a misspelt key is an error and not a silent default.
 const Manifest = z.strictObject({
   meta: z.looseObject({
-    name: z.string().regex(/^[a-z0-9][a-z0-9-]{0,39}$/, 'use up to 40 lower-case letters, digits and "-"'),
+    name: Slug,
     version: z.string().regex(/^\d{1,9}(\.\d{1,9}){0,5}$/, 'use dotted integers in quotes, such as "1.0.0"'),
     description: z.string().trim().min(1, 'say what the agent does: the parent chooses agents by this text'),
     tags: names,
@@ -27,7 +29,8 @@ const Manifest = z.strictObject({
   budget: z
     .strictObject({ tokens: positive.default(300_000), wall_seconds: z.number().positive().default(900) })
     .prefault({}),
-  secrets: z.strictObject({ required: names }).prefault({}),
+  secrets: z.strictObject({ required: z.array(SecretName).default([]) }).prefault({}),
+  mcp: z.strictObject({ servers: names }).prefault({}),
   response_schema: z.record(z.string(), z.unknown()).optional(),
   install: z.strictObject({ config_schema: z.string().optional() }).prefault({}),
   requires: ignored,
@@ -37,11 +40,6 @@ const Manifest = z.strictObject({
 });
 export type Manifest = z.infer<typeof Manifest>;
 
-/** A fault in one of a bundle's files. */
-export function bundleError(file: string, problem: string, hint?: string): PlntError {
-  return new PlntError('invalid', `${file}: ${problem.replace(/\.$/, '')}.`, hint);
-}
-
 /** `file` is only for error messages. */
 export function parseManifest(text: string, file: string): Manifest {
   let toml: unknown;
@@ -49,10 +47,10 @@ export function parseManifest(text: string, file: string): Manifest {
     toml = parse(text);
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
-    throw bundleError(`${file}:${error.line}`, error.message.split('\n', 1).join());
+    throw fileError(`${file}:${error.line}`, error.message.split('\n', 1).join());
   }
   const result = Manifest.safeParse(toml);
-  if (!result.success) throw bundleError(file, describeIssues(result.error.issues));
+  if (!result.success) throw fileError(file, describeIssues(result.error.issues));
   return result.data;
 }
 

@@ -2,8 +2,9 @@ import path from 'node:path';
 import type { ErrorObject } from 'ajv';
 import type { Config } from '../protocol/bundles.ts';
 import { describeIssues, messageOf, PlntError } from '../protocol/errors.ts';
+import { fileError } from '../tools/authored.ts';
 import { type Bundle, schemaFileOf } from './bundle.ts';
-import { bundleError, MANIFEST_FILE } from './manifest.ts';
+import { MANIFEST_FILE } from './manifest.ts';
 
 /** Fills in defaults, and throws an error that names each field that does not fit. */
 export type Validate = (value: unknown) => void;
@@ -47,7 +48,7 @@ async function compile(schema: Config, place: string): Promise<Validate> {
   try {
     return build(schema);
   } catch (error) {
-    throw bundleError(place, messageOf(error), 'Write it as JSON Schema, draft 2020-12.');
+    throw fileError(place, messageOf(error), 'Write it as JSON Schema, draft 2020-12.');
   }
 }
 

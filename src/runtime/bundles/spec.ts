@@ -3,20 +3,40 @@ import { PlntError } from '../protocol/errors.ts';
 import type { AgentSpec, Budget } from '../protocol/events.ts';
 import type { PlannedAgent } from '../protocol/plan.ts';
 import { BUILTIN_TOOLS } from '../tools/builtin.ts';
+import type { Redact } from '../tools/redact.ts';
+import { type Skill, SKILL_TOOL, skillTool } from '../tools/skill.ts';
 import type { Tool } from '../tools/tool.ts';
 import { renderPrompt } from './bundle.ts';
 import type { Install } from './installs.ts';
 import { instructionsFor, rolePrompt } from './instructions.ts';
-import { responseValidator } from './schemas.ts';
+import { completeConfig, responseValidator } from './schemas.ts';
+import { skillsOf } from './skills.ts';
 
 const SLOTS = { small: 'parent', auto: 'agent', deep: 'deep' } as const;
+
+/** An install's own tools and those of its MCP servers. */
+export interface Extras {
+  tools: Tool[];
+  /** What the agent must be told about them. */
+  notes: string[];
+  /** Hides the secrets that they were given. */
+  redact?: Redact;
+}
+
+const NO_EXTRAS: Extras = { tools: [], notes: [] };
 
 /** What a run equips its agents from. */
 export interface Supplies {
   models: Record<(typeof SLOTS)[keyof typeof SLOTS], Agent['model']>;
   /** Absent when the session has no workspace. */
   builtinTools?: (names: readonly string[], agent: string) => Tool[];
-  hasSecret: (name: string) => boolean;
+  /** What an install needs and cannot have here, such as a secret. It starts nothing. */
+  unmetNeed: (install: Install) => PlntError | undefined;
+  /** Resolves once an install may start, which for a project's own takes approval. */
+  admit: (install: Install, scope: AgentScope) => Promise<void>;
+  /** The user's and the project's. */
+  skills: () => Promise<Skill[]>;
+  extrasOf: (install: Install, agent: string, scope: AgentScope) => Promise<Extras>;
   readOnly: boolean;
   roleBudget: Budget;
 }
@@ -29,14 +49,11 @@ export interface Assignment extends Pick<Agent, 'task' | 'resume'> {
 }
 
 /** Why an install cannot run with these supplies, if it cannot. */
-export function obstacleTo({ bundle }: Install, supplies: Supplies): PlntError | undefined {
-  const { meta, runtime, secrets } = bundle.manifest;
-  const missing = secrets.required.filter((name) => !supplies.hasSecret(name));
-  if (missing.length) {
-    const hint = `Give it with --secret ${missing[0]}=VALUE.`;
-    return new PlntError('conflict', `${meta.name} needs the secret ${missing.join(' and ')}.`, hint);
-  }
-  if (runtime.tools.length && !supplies.builtinTools) {
+export function obstacleTo(install: Install, supplies: Supplies): PlntError | undefined {
+  const { meta, runtime } = install.bundle.manifest;
+  const need = supplies.unmetNeed(install);
+  if (need) return need;
+  if (!supplies.builtinTools && runtime.tools.some((tool) => BUILTIN_TOOLS.includes(tool))) {
     return new PlntError(
       'conflict',
       `${meta.name} works on files, and no folder is open.`,
@@ -44,7 +61,7 @@ export function obstacleTo({ bundle }: Install, supplies: Supplies): PlntError |
     );
   }
   const required = runtime.require_tool;
-  if (required && !toolsFor([required], meta.name, supplies).length) {
+  if (required && BUILTIN_TOOLS.includes(required) && !toolsFor([required], meta.name, supplies).length) {
     const hint = 'Turn read-only mode off (PLNT_READ_ONLY), or use another agent.';
     return new PlntError(
       'conflict',
@@ -55,24 +72,84 @@ export function obstacleTo({ bundle }: Install, supplies: Supplies): PlntError |
   return undefined;
 }
 
+/** The built-in tools among `names`. */
 export function toolsFor(names: readonly string[], agent: string, supplies: Supplies): Tool[] {
   const tools = supplies.builtinTools?.([...new Set(names)], agent) ?? [];
   return supplies.readOnly ? tools.filter((tool) => tool.read_only) : tools;
 }
 
-/** `scope` is the agent's own, for whatever must be asked or reported before it starts. */
-export async function equip(assignment: Assignment, supplies: Supplies, _scope: AgentScope): Promise<Agent> {
-  const { planned, install, parent_id, task, resume } = assignment;
-  const obstacle = install && obstacleTo(install, supplies);
+/** An install's tools as the parent is told of them. It starts nothing, so a server stands for its tools. */
+export function toolNamesOf({ bundle, servers }: Install, supplies: Supplies): string[] {
+  const { meta, runtime, mcp } = bundle.manifest;
+  return [
+    ...toolsFor(runtime.tools, meta.name, supplies).map((tool) => tool.name),
+    ...bundle.ownTools,
+    ...[...new Set([...mcp.servers, ...servers])].map((name) => `MCP server ${name}`),
+  ];
+}
+
+/** A bundle's own skills, and for an agent that reads files or asks for them, the user's and the project's. */
+async function skillToolsFor(install: Install | null, supplies: Supplies): Promise<Tool[]> {
+  const names = install?.bundle.manifest.runtime.tools ?? BUILTIN_TOOLS;
+  const own = install ? await skillsOf(install.bundle) : [];
+  const shared = names.includes('read_file') || names.includes(SKILL_TOOL) ? await supplies.skills() : [];
+  const skills = [...own, ...shared.filter(({ name }) => !own.some((skill) => skill.name === name))];
+  return skills.length ? [skillTool(skills)] : [];
+}
+
+/** A secret that one tool has written to a file must not come back through another. */
+function redacting(tool: Tool, redact: Redact): Tool {
+  return {
+    ...tool,
+    async run(args, context) {
+      const result = await tool.run(args, { ...context, onOutput: (text) => context.onOutput(redact(text)) });
+      return { ...result, output: redact(result.output) };
+    },
+  };
+}
+
+/** Asks for what needs approval, and starts what the install's tools need. */
+async function ready(
+  given: Install,
+  id: string,
+  supplies: Supplies,
+  scope: AgentScope,
+): Promise<[Install, Extras]> {
+  const obstacle = obstacleTo(given, supplies);
   if (obstacle) throw obstacle;
+  await supplies.admit(given, scope);
+  const { bundle, project, servers } = given;
+  const install =
+    project && bundle.configSchema ? { ...given, config: await completeConfig(bundle, {}) } : given;
+  const hasExtras = [bundle.ownTools, bundle.manifest.mcp.servers, servers].some(({ length }) => length);
+  return [install, hasExtras ? await supplies.extrasOf(install, id, scope) : NO_EXTRAS];
+}
+
+/** `scope` is the agent's own, for whatever must be asked or reported before it starts. */
+export async function equip(assignment: Assignment, supplies: Supplies, scope: AgentScope): Promise<Agent> {
+  const { planned, parent_id, task, resume } = assignment;
   const { id, role, bundle, intent, depends_on } = planned;
+  const [install, extras] = assignment.install
+    ? await ready(assignment.install, id, supplies, scope)
+    : [null, NO_EXTRAS];
+  const { redact } = extras;
   const manifest = install?.bundle.manifest;
-  const tools = toolsFor(manifest?.runtime.tools ?? BUILTIN_TOOLS, id, supplies);
-  const read_only = tools.every((tool) => tool.read_only);
+  const builtin = toolsFor(manifest?.runtime.tools ?? BUILTIN_TOOLS, id, supplies);
+  const tools = [
+    ...(redact ? builtin.map((tool) => redacting(tool, redact)) : builtin),
+    ...(await skillToolsFor(install, supplies)),
+    ...extras.tools,
+  ];
+  const read_only = supplies.readOnly || tools.every((tool) => tool.read_only);
+  const reach =
+    builtin.every((tool) => tool.read_only) && (supplies.readOnly || !install?.bundle.ownTools.length)
+      ? 'read'
+      : 'write';
   const system = instructionsFor(install ? renderPrompt(install.bundle, install.config) : rolePrompt(role), {
     id,
-    workspace: !tools.length ? 'none' : read_only ? 'read' : 'write',
+    workspace: builtin.length ? reach : extras.tools.length ? 'tools' : 'none',
     responseSchema: manifest?.response_schema,
+    notes: extras.notes,
   });
   const model = supplies.models[SLOTS[manifest?.runtime.model_hint ?? 'auto']];
   const spec: AgentSpec = {

@@ -7,10 +7,48 @@ import { newId } from '../store/ids.ts';
 import type { TenantStore } from '../store/tenant-store.ts';
 import type { Settings } from './settings.ts';
 
-const UNATTENDED: Record<ApprovalRequest['reason'], [cause: string, variable: string]> = {
-  unsandboxed: ['There is no working sandbox here', 'PLNT_ALLOW_UNSANDBOXED'],
-  network: ['Commands have no network', 'PLNT_ALLOW_NETWORK'],
+type Reason = ApprovalRequest['reason'];
+
+const NO_SANDBOX = 'There is no working sandbox here';
+
+/** Why each needs approval, what it is about, and the variable with which the operator gives it in advance. */
+const UNATTENDED: Record<Reason, [cause: string, subject: string, variable: string]> = {
+  unsandboxed: [NO_SANDBOX, 'command', 'PLNT_ALLOW_UNSANDBOXED'],
+  network: ['Commands have no network', 'command', 'PLNT_ALLOW_NETWORK'],
+  unsandboxed_tools: [NO_SANDBOX, "bundle's code", 'PLNT_ALLOW_UNSANDBOXED'],
+  mcp_tool: ['MCP tools act outside the private copy', 'call', 'PLNT_ALLOW_MCP'],
+  project_bundle: ['This agent comes with the project', 'agent', 'PLNT_ALLOW_PROJECT_CODE'],
+  project_server: ['This MCP server comes with the project', 'server', 'PLNT_ALLOW_PROJECT_CODE'],
 };
+
+export function operatorAllows({ env }: Settings, reason: Reason): boolean {
+  return /^\s*(1|true|yes|on)\s*$/i.test(env[UNATTENDED[reason][2]] ?? '');
+}
+
+/** Whether a request needs no asking. */
+export function isAllowed(
+  store: TenantStore,
+  settings: Settings,
+  workspace: string,
+  request: ApprovalRequest,
+): boolean {
+  return operatorAllows(settings, request.reason) || store.approvals.has(workspace, request);
+}
+
+/** The refusal for when nobody is there to ask. */
+export function unattendedError({ reason, name }: ApprovalRequest): PlntError {
+  const [cause, subject, variable] = UNATTENDED[reason];
+  const hint = reason.startsWith('project_')
+    ? `Approve it with "plnt approve ${name}", or set ${variable}=1.`
+    : reason === 'unsandboxed_tools'
+      ? `Set ${variable}=1 to allow it.`
+      : `Go on without it, and tell the user that setting ${variable}=1 allows it.`;
+  return new PlntError(
+    'forbidden',
+    `${cause}, and nobody can be asked for approval, so the ${subject} was not run.`,
+    hint,
+  );
+}
 
 export interface Approvals {
   /** How one agent of a session gets the user's leave. */
@@ -38,29 +76,19 @@ export function createApprovals(store: TenantStore, canAsk: boolean): Approvals 
   const approver: Approvals['approver'] = (session, settings, emit) => async (request, call_id, signal) => {
     signal.throwIfAborted();
     const workspace = session.workspace ?? '';
-    if (settings.allow[request.reason] || store.approvals.has(workspace, request)) return;
-    if (!canAsk) {
-      const [cause, variable] = UNATTENDED[request.reason];
-      const hint = `Go on without it, and tell the user that setting ${variable}=1 allows it.`;
-      throw new PlntError(
-        'forbidden',
-        `${cause}, and nobody can be asked for approval, so the command was not run.`,
-        hint,
-      );
-    }
+    if (isAllowed(store, settings, workspace, request)) return;
+    if (!canAsk) throw unattendedError(request);
     const approval_id = newId();
     emit('approval_requested', { ...request, call_id, approval_id });
     const answer = await ask(`${session.session_id}/${approval_id}`, signal);
     emit('approval_answered', { call_id, approval_id, answer });
     signal.throwIfAborted();
-    store.audit.add('approval', { session_id: session.session_id, ...request, answer });
+    store.audit.add('approval', { session_id: session.session_id, ...request, detail: undefined, answer });
     if (answer === 'always') store.approvals.add(workspace, request);
     if (answer === 'deny') {
-      throw new PlntError(
-        'forbidden',
-        'The user did not allow this command.',
-        'Go on without it, and say what was not run.',
-      );
+      const isCall = request.argv !== undefined || request.reason === 'mcp_tool';
+      const hint = isCall ? 'Go on without it, and say what was not run.' : undefined;
+      throw new PlntError('forbidden', `The user did not allow this ${UNATTENDED[request.reason][1]}.`, hint);
     }
   };
 

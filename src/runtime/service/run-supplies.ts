@@ -1,7 +1,16 @@
+import type { AgentScope } from '../agent/run-agent.ts';
 import type { Install } from '../bundles/installs.ts';
+import { requestForBundle } from '../bundles/project.ts';
+import { setUpStep } from '../bundles/set-up.ts';
+import { findSkills } from '../bundles/skills.ts';
 import type { Supplies } from '../bundles/spec.ts';
 import type { Models } from '../models/model.ts';
+import { PlntError } from '../protocol/errors.ts';
 import type { Session } from '../protocol/transcript.ts';
+import { unmetNeed } from './agent-needs.ts';
+import { projectBundlesOf, shelvesOf } from './agent-sources.ts';
+import { isAllowed, unattendedError } from './approvals.ts';
+import type { RunTools } from './run-tools.ts';
 import type { RunWorkspace } from './run-workspace.ts';
 import type { Settings } from './settings.ts';
 import { stock } from './tenant-bundles.ts';
@@ -16,17 +25,25 @@ export interface Roster {
   offer: () => { installs: Install[]; broken: string[] };
 }
 
-export async function rosterOf(tenant: Tenant, _folder: Session['folder']): Promise<Roster> {
+/** The tenant's installs, and the folder's own bundles. */
+export async function rosterOf(tenant: Tenant, folder: Session['folder']): Promise<Roster> {
   await stock(tenant);
   const { has, get, list } = tenant.installs;
+  const project = projectBundlesOf({ tenant, settings: await tenant.host.settings(), folder });
+  const own = (name: string): Install | undefined =>
+    project.installs.find(({ bundle }) => bundle.manifest.meta.name === name.split('@')[0]);
   return {
-    has,
-    get,
+    has: (slug) => has(slug) || own(slug) !== undefined,
+    get(name) {
+      const broken = !has(name) && project.errors.find(({ path }) => path.split(/[\\/]/).at(-1) === name);
+      if (broken && !own(name)) throw new PlntError('invalid', broken.error);
+      return own(name) ?? get(name);
+    },
     offer() {
       const { installs, errors } = list();
       return {
-        installs: installs.filter(({ enabled }) => enabled),
-        broken: errors.map(({ error }) => error),
+        installs: [...installs.filter(({ enabled }) => enabled), ...project.installs],
+        broken: [...errors, ...project.errors].map(({ error }) => error),
       };
     },
   };
@@ -42,15 +59,50 @@ export interface SupplyOptions {
 
 /** What a run's agents are equipped from. `close` ends whatever was started for them. */
 export function openSupplies(
-  { store }: Tenant,
-  { settings, models, workspace }: SupplyOptions,
+  tenant: Tenant,
+  { session, settings, models, workspace, signal }: SupplyOptions,
 ): Supplies & { close: () => Promise<void> } {
+  const { folder, session_id } = session;
+  const site = {
+    tenant,
+    settings,
+    folder,
+    session_id,
+    workspace: session.workspace ?? '',
+    copy: workspace?.copy,
+    signal,
+  };
+  const admitted = new Map<Install, Promise<void>>();
+  let skills: ReturnType<typeof findSkills> | undefined;
+  let tools: Promise<RunTools> | undefined;
+
+  const awaitsApproval = ({ project, bundle }: Install): boolean =>
+    project !== undefined && !isAllowed(tenant.store, settings, site.workspace, requestForBundle(bundle));
+
+  function ask({ bundle }: Install, scope: AgentScope): Promise<void> {
+    return setUpStep(scope, 'start_agent', bundle.manifest.meta.name, (approve) =>
+      approve(requestForBundle(bundle)).then(() => 'Allowed.'),
+    );
+  }
+
   return {
     models,
     builtinTools: workspace?.builtinTools,
-    hasSecret: (name) => store.secrets.get(name) !== undefined,
     readOnly: settings.readOnly,
     roleBudget: settings.roleBudget,
-    close: () => Promise.resolve(),
+    unmetNeed: (install) =>
+      !tenant.host.canAsk && awaitsApproval(install)
+        ? unattendedError(requestForBundle(install.bundle))
+        : unmetNeed(site, install),
+    async admit(install, scope) {
+      if (!admitted.has(install) && awaitsApproval(install)) admitted.set(install, ask(install, scope));
+      await admitted.get(install);
+    },
+    skills: async () => (await (skills ??= findSkills(shelvesOf(site, 'skills')))).found,
+    async extrasOf(install, agent, scope) {
+      tools ??= import('./run-tools.ts').then(({ openRunTools }) => openRunTools(site));
+      return (await tools).extrasOf(install, agent, scope);
+    },
+    close: async () => (await tools)?.close(),
   };
 }

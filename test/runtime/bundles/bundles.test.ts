@@ -39,7 +39,7 @@ describe('loading a bundle', () => {
       { files: { 'examples.md': '\n{{config.x}}' } },
       /examples\.md:2: \{\{config\.x\}\}/,
     ],
-    'a schema that is not JSON': [{ files: { 'config_schema.json': '{' } }, /config_schema\.json: /],
+    'a schema that is not JSON': [{ files: { 'config_schema.json': '{' } }, /config_schema\.json:1: /],
     'a schema that is no schema': [
       { files: { 'config_schema.json': '{"type": "thing"}' } },
       /config_schema\.json: .*type/,
@@ -136,16 +136,16 @@ describe('installs', () => {
 
   it('validate config, name the bad field and keep what they had', async () => {
     const { install, get } = open();
-    await install(bundle(configurable()), { tone: 'warm' });
-    await assert.rejects(install(bundle(configurable()), { limits: 3 }), /limits: must be array/);
-    await assert.rejects(install(bundle(configurable()), { colour: 'red' }), /colour: not known/);
+    await install(bundle(configurable()), { config: { tone: 'warm' } });
+    await assert.rejects(install(bundle(configurable()), { config: { limits: 3 } }), /limits: must be array/);
+    await assert.rejects(install(bundle(configurable()), { config: { colour: 'red' } }), /colour: not known/);
     assert.deepEqual(get('helper').config, { tone: 'warm', limits: [1] });
   });
 
   it("follow a shipped bundle to a new version with the user's config, and never displace the user's own", async () => {
     const { install, get, keepShipped } = open();
     await keepShipped([bundle(configurable())]);
-    await install(get('helper').bundle, { limits: [5] });
+    await install(get('helper').bundle, { config: { limits: [5] } });
     await install(bundle({ name: 'mine' }));
     await keepShipped([
       bundle(configurable({ version: '1.1.0' }, 'brisk')),

@@ -1,57 +1,87 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { type Bundle, readBundle, summarizeBundle } from '../../bundles/bundle.ts';
+import { isAgentFile } from '../../bundles/agent-files.ts';
+import { writeBundleFiles } from '../../bundles/bundle-files.ts';
+import { type Bundle, summarizeBundle } from '../../bundles/bundle.ts';
 import { isBundleFolder } from '../../bundles/catalog.ts';
-import { summarizeInstall } from '../../bundles/installs.ts';
-import { MANIFEST_FILE } from '../../bundles/manifest.ts';
-import { checkSchemas } from '../../bundles/schemas.ts';
-import type { BundleSummary } from '../../protocol/bundles.ts';
-import { explain, PlntError } from '../../protocol/errors.ts';
-import { catalogOf, stock } from '../tenant-bundles.ts';
+import { type Install, type InstallOptions, summarizeInstall } from '../../bundles/installs.ts';
+import { requestForBundle } from '../../bundles/project.ts';
+import { templateFiles } from '../../bundles/templates.ts';
+import type { InstallSummary } from '../../protocol/bundles.ts';
+import { messageOf, PlntError } from '../../protocol/errors.ts';
+import { namesIn } from '../../tools/authored.ts';
+import {
+  findServer,
+  projectBundlesOf,
+  requestForServer,
+  serversOf,
+  type Site,
+  variablesOf,
+} from '../agent-sources.ts';
+import { overviewOf, successorOf } from '../agents-overview.ts';
+import { isAllowed } from '../approvals.ts';
+import { catalogOf, originOf, readSource, soundCatalog, stock } from '../tenant-bundles.ts';
 import type { Tenant } from '../tenant.ts';
 import type { TenantHandlers } from './handler.ts';
 
-/**
- * A path names a folder. A bare name is an install, else a bundle of the catalog, and only then a folder:
- * a project must not be able to stand in for `coder` by having a folder of that name.
- */
-async function findBundle({ host, installs }: Tenant, name: string): Promise<Bundle> {
-  const dir = path.resolve(host.cwd, name);
-  if (/[\\/]|^\.\.?$/.test(name)) {
-    if (isBundleFolder(dir)) return readBundle(dir);
-    const cause = fs.existsSync(dir)
-      ? `${dir} has no ${MANIFEST_FILE}.`
-      : `The folder ${dir} does not exist.`;
-    throw new PlntError('invalid', cause, `A bundle is a folder with ${MANIFEST_FILE} and prompt.md.`);
-  }
-  if (installs.has(name)) return installs.get(name).bundle;
-  const { bundles, errors } = catalogOf(host, await host.settings());
-  const found = bundles.find(({ manifest }) => manifest.meta.name === name);
-  if (found) return found;
-  if (isBundleFolder(dir)) return readBundle(dir);
-  const broken = errors.find((error) => path.basename(error.path) === name);
-  if (broken) throw new PlntError('invalid', broken.error);
-  const known = new Set(
-    [...installs.list().installs.map(({ bundle }) => bundle), ...bundles].map((b) => b.manifest.meta.name),
+function locate({ host }: Tenant, given: string): string {
+  return path.resolve(
+    host.cwd,
+    given.replace(/^~(?=$|[\\/])/, () => host.userHome),
   );
-  const hint = [
-    `There are: ${[...known].join(', ')}.`,
-    ...errors.map(({ error }) => `One did not load: ${error}`),
+}
+
+/** A workspace that is no folder here, such as a demo, defines nothing. */
+async function siteOf(tenant: Tenant, workspace: string | undefined): Promise<Site> {
+  await stock(tenant);
+  const dir = workspace === undefined ? undefined : locate(tenant, workspace);
+  const folder = dir !== undefined && fs.existsSync(dir) ? fs.realpathSync.native(dir) : null;
+  return { tenant, settings: await tenant.host.settings(), folder };
+}
+
+async function installBundle(
+  { installs, store }: Tenant,
+  bundle: Bundle,
+  options: InstallOptions,
+  action = 'install',
+): Promise<InstallSummary> {
+  const { install, changed } = await installs.install(bundle, options);
+  const summary = summarizeInstall(install);
+  if (changed)
+    store.audit.add(action, { bundle: summary.name, version: summary.version, digest: summary.digest });
+  return summary;
+}
+
+function fromCatalog(site: Site, slug: string): Bundle | PlntError {
+  const { tenant, settings } = site;
+  const { bundles, errors } = catalogOf(tenant.host, settings);
+  const found = bundles.find(({ manifest }) => manifest.meta.name === slug);
+  if (found) return found;
+  const project = projectBundlesOf(site);
+  const faults = [...errors, ...project.errors];
+  const broken = faults.find((error) => path.basename(error.path) === slug);
+  if (broken) return new PlntError('invalid', broken.error);
+  const all = [
+    ...[...tenant.installs.list().installs, ...project.installs].map(({ bundle }) => bundle),
+    ...bundles,
   ];
-  throw new PlntError('not_found', `There is no agent "${name}".`, hint.join(' '));
+  const hint = [
+    `There are: ${[...new Set(all.map(({ manifest }) => manifest.meta.name))].join(', ')}.`,
+    ...faults.map(({ error }) => `One did not load: ${error}`),
+  ];
+  return new PlntError('not_found', `There is no agent "${slug}".`, hint.join(' '));
+}
+
+function useAsItIs(install: Install, config: object = {}): InstallSummary {
+  if (!Object.keys(config).length) return summarizeInstall(install);
+  const hint = `Change the defaults in its schema, or install it: plnt install ${install.bundle.dir}`;
+  throw new PlntError('invalid', "A project's own bundle takes no config.", hint);
 }
 
 export const bundleHandlers = {
   async list_bundles({ host }) {
-    const { bundles, errors } = catalogOf(host, await host.settings());
-    const sound: BundleSummary[] = [];
-    for (const bundle of bundles) {
-      await checkSchemas(bundle).then(
-        () => sound.push(summarizeBundle(bundle)),
-        (error: unknown) => errors.push({ path: bundle.dir, error: explain(error) }),
-      );
-    }
-    return { bundles: sound, errors };
+    const { bundles, errors } = await soundCatalog(host, await host.settings());
+    return { bundles: bundles.map(summarizeBundle), errors };
   },
 
   async list_installs(tenant) {
@@ -60,14 +90,167 @@ export const bundleHandlers = {
     return { installs: installs.map(summarizeInstall), errors: [...unstocked, ...errors] };
   },
 
-  async prepare_bundle(tenant, { bundle, config }) {
-    await stock(tenant);
-    return summarizeInstall(await tenant.installs.install(await findBundle(tenant, bundle), config));
+  async install(tenant, { bundle: slug, config }) {
+    const bundle = fromCatalog(await siteOf(tenant, undefined), slug);
+    if (bundle instanceof PlntError) throw bundle;
+    return installBundle(tenant, bundle, { config, ...originOf(tenant, bundle) });
   },
+
+  async install_path(tenant, { path: given, config }) {
+    await stock(tenant);
+    const source = locate(tenant, given);
+    const { bundle, notes } = await readSource(source);
+    return { ...(await installBundle(tenant, bundle, { config, source })), notes };
+  },
+
+  async update_install(tenant, { slug, ...changes }) {
+    await stock(tenant);
+    const install = await tenant.installs.update(slug, changes);
+    const { enabled, config, servers } = changes;
+    // A setting's value may be private.
+    tenant.store.audit.add('install_updated', {
+      bundle: slug,
+      enabled,
+      servers,
+      config: config && Object.keys(config),
+    });
+    return summarizeInstall(install);
+  },
+
+  async upgrade(tenant, { slug, config }) {
+    const { settings } = await siteOf(tenant, undefined);
+    const install = tenant.installs.find(slug);
+    const { source } = install;
+    const bundle = await successorOf(install, catalogOf(tenant.host, settings).bundles);
+    if (!bundle)
+      throw new PlntError('conflict', `${source ?? 'The catalog'} holds nothing newer for ${slug}.`);
+    return installBundle(
+      tenant,
+      bundle,
+      { config, ...(source === null ? originOf(tenant, bundle) : { source }) },
+      'upgrade',
+    );
+  },
+
+  async uninstall(tenant, { slug }) {
+    await stock(tenant);
+    tenant.installs.uninstall(slug);
+    tenant.store.audit.add('uninstall', { bundle: slug });
+    return {};
+  },
+
+  /**
+   * A bare name is an install, else one of the project's bundles or of the catalog, and only then a path:
+   * a project must not be able to stand in for `coder` by having a folder of that name.
+   */
+  async prepare_bundle(tenant, { bundle: name, config, workspace = tenant.host.cwd }) {
+    const site = await siteOf(tenant, workspace);
+    const source = locate(tenant, name);
+    const isPath = /[\\/]|^\.\.?$/.test(name) || isAgentFile(name);
+    if (!isPath && tenant.installs.has(name))
+      return installBundle(tenant, tenant.installs.get(name).bundle, { config });
+    const real = isPath && fs.existsSync(source) && fs.realpathSync.native(source);
+    const own = projectBundlesOf(site).installs.find(
+      ({ bundle }) => bundle.manifest.meta.name === name || bundle.dir === real,
+    );
+    if (own) return useAsItIs(own, config);
+    const listed = isPath ? undefined : fromCatalog(site, name);
+    if (listed && !(listed instanceof PlntError))
+      return installBundle(tenant, listed, { config, ...originOf(tenant, listed) });
+    if (listed && !isBundleFolder(source)) throw listed;
+    return installBundle(tenant, (await readSource(source)).bundle, { config, source });
+  },
+
+  init_bundle(tenant, { slug, parent, tools }) {
+    const dir = path.join(locate(tenant, parent), slug);
+    if (namesIn(dir).length)
+      throw new PlntError('conflict', `${dir} already exists.`, 'Choose another name.');
+    const files = templateFiles(slug, tools);
+    try {
+      writeBundleFiles(dir, files);
+    } catch (error) {
+      throw new PlntError(
+        'invalid',
+        `${dir} cannot be written: ${messageOf(error)}.`,
+        'Choose another place.',
+      );
+    }
+    tenant.store.audit.add('bundle_created', { bundle: slug, dir });
+    return { dir, files: [...files.keys()] };
+  },
+
+  agents_overview: async (tenant, { workspace }) => overviewOf(await siteOf(tenant, workspace)),
+
+  async set_approval(tenant, { workspace, request, approved }) {
+    const site = await siteOf(tenant, workspace);
+    const { reason, name, digest } = request;
+    const present = [
+      ...projectBundlesOf(site).installs.map(({ bundle }) => requestForBundle(bundle)),
+      ...serversOf(site).servers.flatMap((server) =>
+        server.origin === 'project' ? requestForServer(server, site) : [],
+      ),
+    ].find((other) => other.reason === reason && other.name === name);
+    if (!present || site.folder === null)
+      throw new PlntError('not_found', `${workspace} defines no "${name}".`);
+    if (approved && present.digest !== digest) {
+      throw new PlntError('conflict', `"${name}" has changed since it was shown.`, 'Look at it again.');
+    }
+    tenant.store.approvals[approved ? 'add' : 'remove'](site.folder, present);
+    const answer = approved ? 'always' : 'withdrawn';
+    tenant.store.audit.add('approval', {
+      workspace: site.folder,
+      reason,
+      name,
+      digest: present.digest,
+      answer,
+    });
+    return {};
+  },
+
+  async check_server(tenant, { name, workspace }, { signal = tenant.closed }) {
+    const site = await siteOf(tenant, workspace);
+    const { settings, folder } = site;
+    const server = findServer(site, name);
+    if (server instanceof PlntError) throw server;
+    if (
+      server.origin === 'project' &&
+      !isAllowed(tenant.store, settings, folder ?? '', requestForServer(server, site))
+    ) {
+      const hint = `Approve it first: plnt approve ${name}`;
+      throw new PlntError(
+        'forbidden',
+        `The server "${name}" comes with the project, and is not approved.`,
+        hint,
+      );
+    }
+    const { connect } = await import('../../tools/mcp/connect.ts');
+    const { tools, redact, close } = await connect(server, {
+      dist: path.join(tenant.host.root, 'dist'),
+      variables: variablesOf(site),
+      env: settings.env,
+      signal: AbortSignal.any([signal, tenant.closed]),
+    });
+    await close();
+    return {
+      tools: tools.map(({ name, description = '', annotations }) => ({
+        name,
+        description: redact(description),
+        read_only: annotations?.readOnlyHint === true,
+      })),
+    };
+  },
+
+  list_secrets: ({ store }) => ({ secrets: store.secrets.names() }),
 
   set_secret({ store }, { name, value }) {
     store.secrets.set(name, value);
     store.audit.add('secret_set', { name });
+    return {};
+  },
+
+  delete_secret({ store }, { name }) {
+    if (!store.secrets.remove(name)) throw new PlntError('not_found', `There is no secret ${name}.`);
+    store.audit.add('secret_deleted', { name });
     return {};
   },
 } satisfies Partial<TenantHandlers>;

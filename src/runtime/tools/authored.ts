@@ -1,0 +1,60 @@
+/** Reading the files that people write to set agents up. */
+import fs from 'node:fs';
+import path from 'node:path';
+import { type ParseError, parse, printParseErrorCode } from 'jsonc-parser';
+import { PlntError } from '../protocol/errors.ts';
+import { isWithin } from '../sandbox/paths.ts';
+
+const MAX_BYTES = 2 ** 20;
+
+/** A fault at a place: a file, perhaps with its line. */
+export function fileError(place: string, problem: string, hint?: string): PlntError {
+  return new PlntError('invalid', `${place}: ${problem.replace(/\.$/, '')}.`, hint);
+}
+
+/** With LF line endings and no BOM. `file` is only for error messages. */
+export function decode(bytes: Uint8Array, file: string): string {
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(bytes).replace(/\r\n?/g, '\n');
+  } catch {
+    throw fileError(file, 'it is not UTF-8 text', 'Save it as UTF-8.');
+  }
+}
+
+/** A project's file may be a link, but only to a file of its own type in the project, which is `within`. */
+export function readAuthored(file: string, within?: string): string {
+  const real = fs.realpathSync.native(file);
+  const type = (name: string): string => path.extname(name).toLowerCase();
+  if (within !== undefined) refuseOutside(file, within);
+  if (within !== undefined && type(real) !== type(file))
+    throw fileError(file, 'it links to another type of file');
+  const stat = fs.statSync(real);
+  if (!stat.isFile() || stat.size > MAX_BYTES) throw fileError(file, 'it must be a file of at most 1 MB');
+  return decode(fs.readFileSync(real), file);
+}
+
+export function refuseOutside(file: string, dir: string): void {
+  if (isWithin(fs.realpathSync.native(dir), fs.realpathSync.native(file))) return;
+  throw fileError(file, `it links to a place outside ${dir}`, 'Put the file itself there.');
+}
+
+/** Sorted, and empty for what is no folder. */
+export function namesIn(dir: string): string[] {
+  return fs.existsSync(dir) && fs.statSync(dir).isDirectory() ? fs.readdirSync(dir).sort() : [];
+}
+
+export function lineAt(text: string, offset: number): number {
+  return text.slice(0, offset).split('\n').length;
+}
+
+/** JSON as editors take it, with comments and trailing commas. Undefined if there is nothing but comments. */
+export function parseJson(text: string, file: string): unknown {
+  const errors: ParseError[] = [];
+  const value: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+  if (!errors[0]) return value;
+  const problem = printParseErrorCode(errors[0].error).replace(/\B[A-Z]/g, ' $&');
+  throw fileError(
+    `${file}:${lineAt(text, errors[0].offset)}`,
+    `it is not valid JSON (${problem.toLowerCase()})`,
+  );
+}

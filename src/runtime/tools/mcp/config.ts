@@ -1,0 +1,154 @@
+/** The `mcp.json` files of VS Code, Claude Code and Cursor. */
+import { createHash } from 'node:crypto';
+import fs from 'node:fs';
+import path from 'node:path';
+import * as z from 'zod';
+import type { BundleError, Origin } from '../../protocol/bundles.ts';
+import { describeIssues, explain } from '../../protocol/errors.ts';
+import { formatArgv } from '../../protocol/format.ts';
+import { fileError, parseJson, readAuthored } from '../authored.ts';
+
+const PROJECT_FILES = ['.mcp.json', '.vscode/mcp.json', '.cursor/mcp.json'];
+const SCRIPT = /\.([cm]?[jt]s|py|sh|bash|rb|pl|php|ps1|cmd|bat|jar)$/i;
+
+const Text = z.union([z.string(), z.number(), z.boolean()], 'give a text').transform(String);
+const Entry = z.object({
+  type: z
+    .preprocess(
+      (type) => (typeof type === 'string' ? type.toLowerCase().replace(/^streamable[-_]?/, '') : type),
+      z.enum(['stdio', 'http', 'sse']),
+    )
+    .optional(),
+  command: z.string().trim().min(1).optional(),
+  args: z.array(Text).default([]),
+  cwd: z.string().optional(),
+  env: z.record(z.string(), Text.nullable()).default({}),
+  envFile: z.string().optional(),
+  url: z.string().trim().min(1).optional(),
+  headers: z.record(z.string(), Text).default({}),
+  disabled: z.boolean().optional(),
+});
+const Entries = z.record(z.string(), z.unknown()).optional();
+const ConfigFile = z.looseObject({
+  servers: Entries,
+  mcpServers: Entries,
+  inputs: z.array(z.object({ id: z.string(), default: Text.optional() })).default([]),
+});
+
+/** As it is written, with its variables still in it. */
+export interface Server extends z.infer<typeof Entry> {
+  name: string;
+  type: 'stdio' | 'http' | 'sse';
+  origin: Origin;
+  file: string;
+  /** The defaults of the inputs that it names. */
+  inputs: Record<string, string>;
+}
+
+/** The first to use a name wins, so a project cannot stand in for one of the user's. A broken entry hides no other. */
+export function readServers(
+  ownFile: string,
+  folder: string | null,
+): { servers: Server[]; errors: BundleError[] } {
+  const servers = new Map<string, Server>();
+  const errors: BundleError[] = [];
+  const files = [ownFile, ...(folder === null ? [] : PROJECT_FILES.map((name) => path.join(folder, name)))];
+  for (const file of files.filter((file) => fs.existsSync(file))) {
+    const attempt = (read: () => void): void => {
+      try {
+        read();
+      } catch (error) {
+        errors.push({ path: file, error: explain(error) });
+      }
+    };
+    attempt(() => {
+      const origin = file === ownFile ? 'own' : 'project';
+      const { entries, inputs } = readFile(file, origin === 'own' ? undefined : (folder ?? undefined));
+      for (const [name, entry] of Object.entries(entries)) {
+        attempt(() => {
+          const server = readEntry(entry, { name, origin, file }, inputs);
+          if (!server.disabled && !servers.has(name)) servers.set(name, server);
+        });
+      }
+    });
+  }
+  return { servers: [...servers.values()], errors };
+}
+
+type Inputs = z.infer<typeof ConfigFile>['inputs'];
+
+function readFile(file: string, within?: string): { entries: Record<string, unknown>; inputs: Inputs } {
+  const hint = 'Write it as {"servers": {"name": {"command": "..."}}}.';
+  const parsed = ConfigFile.safeParse(parseJson(readAuthored(file, within), file) ?? {});
+  if (!parsed.success) throw fileError(file, describeIssues(parsed.error.issues), hint);
+  const { servers, mcpServers, inputs, ...others } = parsed.data;
+  const other = Object.keys(others).find((key) => key !== '$schema');
+  if (!servers && !mcpServers && other !== undefined) {
+    throw fileError(file, `it has "${other}", and neither "servers" nor "mcpServers"`, hint);
+  }
+  return { entries: { ...mcpServers, ...servers }, inputs };
+}
+
+function readEntry(given: unknown, where: Pick<Server, 'name' | 'origin' | 'file'>, inputs: Inputs): Server {
+  const place = `${where.file}: server "${where.name}"`;
+  const parsed = Entry.safeParse(given);
+  if (!parsed.success) throw fileError(place, describeIssues(parsed.error.issues));
+  const entry = parsed.data;
+  const misspelt = Object.keys(given as object).find(
+    (key) =>
+      !(key in Entry.shape) &&
+      Object.keys(Entry.shape).some((own) => own.toLowerCase() === key.trim().toLowerCase()),
+  );
+  if (misspelt) throw fileError(place, `"${misspelt}" is not spelt as the key that it resembles`);
+  const type = entry.type ?? (entry.command ? 'stdio' : 'http');
+  if (!(type === 'stdio' ? entry.command : entry.url)) {
+    const hint = 'A stdio server needs "command", and an http or sse server needs "url".';
+    throw fileError(place, 'it does not say where the server is', hint);
+  }
+  const written = JSON.stringify(entry);
+  const defaults = inputs.flatMap(({ id, default: value }): [string, string][] =>
+    value !== undefined && written.includes(`\${input:${id}}`) ? [[id, value]] : [],
+  );
+  return { ...entry, ...where, type, inputs: Object.fromEntries(defaults) };
+}
+
+export function targetOf({ type, command = '', args, url = '' }: Server): string {
+  return type === 'stdio' ? formatArgv([command, ...args]) : url;
+}
+
+/** All that decides what starting it does, for the user to approve. */
+export function describeServer(server: Server): string {
+  const pairs = (kind: string, values: Record<string, string | null>): string[] =>
+    Object.entries(values).map(([name, value]) => `${kind} ${formatArgv([name])} = ${JSON.stringify(value)}`);
+  const { cwd, envFile } = server;
+  return [
+    targetOf(server),
+    ...pairs('with', { ...(cwd && { cwd }), ...(envFile && { envFile }) }),
+    ...pairs('variable', server.env),
+    ...pairs('header', server.headers),
+    ...pairs('input', server.inputs),
+  ].join('\n');
+}
+
+/** Of its entry. For a project's server, also of the program, scripts and `envFile` that the entry names. */
+export function digestOfServer(server: Server, folder: string | null): string {
+  const hash = createHash('sha256').update(`${server.origin}\0${server.type}\0${describeServer(server)}`);
+  if (server.origin === 'own' || folder === null) return hash.digest('hex');
+  const locate = (from: string, name: string): string =>
+    path.resolve(
+      from,
+      name.replace(/\$\{(workspaceFolder|workspaceRoot|CLAUDE_PROJECT_DIR)(:-[^}]*)?\}/g, () => folder),
+    );
+  const cwd = locate(folder, server.cwd ?? '.');
+  const scripts = server.args
+    .flatMap((arg) => [arg, ...arg.split(/[\s=]+/)])
+    .filter((arg) => SCRIPT.test(arg));
+  const files = [server.command ?? '', ...scripts].map((name) => locate(cwd, name));
+  for (const file of [...files, locate(folder, server.envFile ?? '')]) {
+    if (!file.startsWith(folder + path.sep) || !fs.existsSync(file) || !fs.statSync(file).isFile()) continue;
+    hash
+      .update(`\0${path.relative(folder, file)}\0`)
+      .update(createHash('sha256').update(fs.readFileSync(file)).digest());
+  }
+  return hash.digest('hex');
+}
