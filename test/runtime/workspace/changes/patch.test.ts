@@ -72,7 +72,7 @@ describe('patch', () => {
       maxLength: 30,
       size: 'max',
     });
-    const pairs = [...fc.sample(fc.tuple(texts, texts), { seed: 1, numRuns: 150 })];
+    const pairs = await fc.sample(fc.tuple(texts, texts), { seed: 1, numRuns: 150 });
     const p = project(Object.fromEntries(pairs.map(([before], index) => [`f${index}`, before.join('')])));
     for (const [index, [, after]] of pairs.entries()) await p.write('a', `f${index}`, after.join(''));
     await assertLikeApply(p);
