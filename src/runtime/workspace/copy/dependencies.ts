@@ -153,7 +153,7 @@ export function planDependencies(
   const unchanged =
     dependencies.size === wanted.size &&
     [...wanted.keys()].every(isCurrent) &&
-    folders.every((folder) => !wanted.has(folder) || isPlainFolder(dir, folder));
+    folders.every((folder) => !wanted.has(folder) || lstat(path.join(dir, folder)));
   if (unchanged && mirror.dependencyState !== 'foreign') return { count: 0, copy: () => {} };
 
   dropAltered(mirror, pace);

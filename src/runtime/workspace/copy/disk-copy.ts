@@ -3,7 +3,7 @@ import path from 'node:path';
 import type { Emit } from '../../protocol/events.ts';
 import type { Content } from '../content.ts';
 import type { MirrorOptions } from './mirror.ts';
-import { claim, discard, evict, type Pool, release, stateOf, trashOf } from './pool.ts';
+import { claim, discard, evict, letGo, type Pool, release, stateOf, trashOf } from './pool.ts';
 import type { Difference } from './survey.ts';
 import { type CopyWorker, startWorker } from './worker-client.ts';
 import { revive } from './worker-messages.ts';
@@ -99,8 +99,13 @@ export function openDiskCopy({
         const bytes = await worker!.call('park').catch(() => null);
         // The folder is gone if the tenant was removed meanwhile.
         if (!fs.existsSync(options.state)) return;
-        if (bytes === null) discard(pool, sessionId);
-        else release(pool, sessionId, options.root, bytes);
+        try {
+          if (bytes === null) discard(pool, sessionId);
+          else release(pool, sessionId, options.root, bytes);
+        } finally {
+          // Even on a full disk, the next message must not find the copy held.
+          letGo(pool, sessionId);
+        }
         evict(pool, options.maxMb * IDLE_BYTES_PER_MB);
         // Whatever is left in the trash is removed after a later run.
         await worker!.call('empty', trashOf(workDir)).catch(() => {});

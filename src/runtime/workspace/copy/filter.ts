@@ -8,7 +8,7 @@ import { findRepository, openRepository, readText, readUserExcludes, type Reposi
 // The one place that decides what belongs to the workspace. File tools, search, the fill and the walk after a
 // command all ask here, so they agree.
 
-/** `dependency` is a folder such as `node_modules`: commands get a copy of it, but it is never a change. */
+/** `dependency` is a folder such as `node_modules`, or an ignored lock file: commands get a copy of it, but it is never a change. */
 export type Verdict = 'in' | 'dependency' | 'ignored' | 'secret' | 'home' | 'git';
 
 export interface FilterOptions {
@@ -61,6 +61,9 @@ const ALWAYS_IGNORED =
 export const commonExcludes = (env: NodeJS.ProcessEnv): string =>
   `${ALWAYS_IGNORED}\n${readUserExcludes(env)}\n`;
 
+/** Some projects ignore these, but without one a build would resolve its dependencies afresh. */
+const LOCK_FILE =
+  /^((Cargo|Gemfile|Pipfile|composer|poetry|pdm|uv|yarn|bun|pubspec)\.lock|package-lock\.json|pnpm-lock\.yaml)$/;
 const ENV_FILE = /^\.env(rc)?($|[._-])|\.env$/i;
 const KEY_FILE =
   /\.(pem|key|p8|p12|pfx|ppk|jks|keystore)$|^id_(rsa|dsa|ecdsa|ed25519)(?!.*\.pub$)([_-][\w-]+)?$|^[._]netrc$|^\.(git-credentials|pgpass|pypirc)$/i;
@@ -148,7 +151,8 @@ export function createFilter(options: FilterOptions, tree = options.root): Filte
     if (scope.verdict === 'dependency') return isEnvFile(name) ? 'secret' : 'dependency';
     if (isSecretName(name)) return 'secret';
     if (!ignores(scope, name)) return 'in';
-    return !quick && isTracked(scope, file) ? 'in' : 'ignored';
+    if (!quick && isTracked(scope, file)) return 'in';
+    return !scope.ignored && LOCK_FILE.test(name) ? 'dependency' : 'ignored';
   }
 
   function enter(scope: Scope, name: string, has = probing(childOf(scope.path, name))): Scope {

@@ -132,10 +132,15 @@ export async function claim(pool: Pool, session: string, root: string, signal: A
   }
 }
 
+/** Leaves a held copy to whoever comes next. Without a manifest it is rebuilt, so this is always safe. */
+export function letGo(pool: Pool, session: string): void {
+  move(heldMarker(pool, session), path.join(stateOf(pool.workDir, session), IDLE));
+}
+
 export function release(pool: Pool, session: string, root: string, bytes: number): void {
   const about: About = { root, bytes, usedAt: Date.now() };
   fs.writeFileSync(heldMarker(pool, session), JSON.stringify(about));
-  fs.renameSync(heldMarker(pool, session), path.join(stateOf(pool.workDir, session), IDLE));
+  letGo(pool, session);
 }
 
 /** Moves to the trash the copies that were abandoned, and the idle ones past the limits of number, age and size. */

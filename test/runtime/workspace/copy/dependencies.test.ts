@@ -167,6 +167,21 @@ describe('dependencies in the private copy', () => {
     assert.equal(read(root, 'node_modules/x/a.js'), 'newer\n');
   });
 
+  it('take in an ignored lock file, which is never a change', async () => {
+    const root = scratch({ '.gitignore': 'Cargo.lock', 'Cargo.lock': 'mine\n' });
+    const { message } = tenant();
+    for (const [session, expected] of [
+      ['s1', 'mine\n'],
+      ['s1', 'mine\nmore\n'],
+      ['s2', 'mine\n'],
+    ]) {
+      const run = await message(root, { session });
+      const { output, changed } = await run.sh('cat Cargo.lock; echo more >> Cargo.lock');
+      assert.deepEqual([output, changed], [expected, []]);
+      await run.close();
+    }
+  });
+
   it('are left out, and listed, when they do not fit', async () => {
     const run = await message(scratch({ 'a.txt': '', 'node_modules/big': Buffer.alloc(2 ** 21) }), {
       maxMb: 1,
