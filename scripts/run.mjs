@@ -4,14 +4,18 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
-import { condaProgram, findProgram, MissingProgram, modernNode, ROOT, runProgram } from './toolchain.mjs';
+import { installModules, mendGlobalInstallFromGit } from './modules.mjs';
+import { condaProgram, findProgram, MissingProgram, modernNode, ROOT } from './toolchain.mjs';
 
 const [task, ...args] = process.argv.slice(2);
 const bin = (file) => `node_modules/${file}`;
 
 const TASKS = {
   // npm runs this when it installs plnt from git, where any Node will do.
-  prepare: () => node(process.execPath, 'esbuild.mjs'),
+  async prepare() {
+    await node(process.execPath, 'esbuild.mjs');
+    mendGlobalInstallFromGit();
+  },
   build: () => node(optional(recordedNode) ?? process.execPath, 'esbuild.mjs', ...args),
   start: () => node(recordedNode(), 'scripts/start.ts', ...args),
   package: () => node(recordedNode(), 'scripts/package.ts', ...args),
@@ -79,29 +83,8 @@ function optional(find) {
   }
 }
 
-function modulesMatchLock() {
-  const packagesOf = (file) => JSON.parse(fs.readFileSync(path.join(ROOT, file), 'utf8')).packages;
-  if (!fs.existsSync(path.join(ROOT, 'node_modules/.package-lock.json'))) return false;
-  const installed = packagesOf('node_modules/.package-lock.json');
-  return Object.entries(packagesOf('package-lock.json')).every(
-    ([name, locked]) => !name || locked.optional || installed[name]?.version === locked.version,
-  );
-}
-
-function installModules() {
-  console.error('Installing node_modules');
-  // A global install from git hands its own settings down, and they would misdirect this one.
-  const flags = ['--global=false', '--location=project', `--prefix=${ROOT}`, '--include=dev'];
-  const quiet = ['--no-audit', '--no-fund', '--loglevel=error'];
-  const { status } = runProgram(findProgram('npm'), ['ci', '--ignore-scripts', ...flags, ...quiet], {
-    cwd: ROOT,
-    stdio: ['ignore', 2, 2],
-  });
-  if (status !== 0) process.exit(status ?? 1);
-}
-
 try {
-  if (!modulesMatchLock()) installModules();
+  installModules();
   await TASKS[task]();
 } catch (error) {
   if (!(error instanceof MissingProgram)) throw error;

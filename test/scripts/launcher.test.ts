@@ -1,0 +1,56 @@
+import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import path from 'node:path';
+import { ROOT } from '../../scripts/toolchain.mjs';
+import { read, scratch, until } from '../support/scratch.ts';
+
+/** Starts the launcher over a bundle whose source is `main`, in a Node that reports Node 20's Node-API version. */
+function launchOnOldNode(main, { record = process.execPath } = {}) {
+  const root = scratch({
+    'dist/cli.js': read(ROOT, 'scripts/launcher.cjs'),
+    'dist/cli-main.js': main,
+    '.cache/node-path': record,
+    'old.cjs': `Object.defineProperty(process.versions, 'napi', { value: '9' });`,
+  });
+  const child = spawn(process.execPath, ['-r', './old.cjs', path.join(root, 'dist/cli.js'), 'a b'], {
+    cwd: root,
+  });
+  const run = { child, output: '', closed: once(child, 'close') };
+  child.stdout.on('data', (chunk) => (run.output += chunk));
+  return run;
+}
+
+const REPORT = `console.log(process.versions.napi, process.argv[2]); process.exitCode = 3;`;
+const WAIT = `process.on('SIGINT', () => process.exit(7)); console.log('ready'); setTimeout(() => {}, 120_000);`;
+
+describe('dist/cli.js in a checkout, on a Node too old for its SQLite', () => {
+  it('hands its arguments to the newer Node, and takes its exit code', async () => {
+    const run = launchOnOldNode(REPORT);
+    assert.deepEqual([(await run.closed)[0], run.output], [3, `${process.versions.napi} a b\n`]);
+  });
+
+  it('goes on by itself if that Node is gone', async () => {
+    const run = launchOnOldNode(REPORT, { record: path.join(scratch(), 'node') });
+    await run.closed;
+    assert.equal(run.output, '9 a b\n');
+  });
+
+  // Windows has no signal that a process can catch.
+  if (process.platform !== 'win32') {
+    it('passes Ctrl-C on', async () => {
+      const run = launchOnOldNode(WAIT);
+      await until(() => run.output);
+      run.child.kill('SIGINT');
+      assert.equal((await run.closed)[0], 7);
+    });
+  }
+
+  it('leaves no process when it is killed', async () => {
+    const run = launchOnOldNode(WAIT);
+    await until(() => run.output);
+    run.child.kill('SIGKILL');
+    // The output closes only once the newer Node has ended too.
+    assert.equal((await run.closed)[1], 'SIGKILL');
+  });
+});
