@@ -1,3 +1,4 @@
+import type { LookupAddress } from 'node:dns';
 import type { Environment } from '../protocol/editor.ts';
 import { PlntError } from '../protocol/errors.ts';
 import { ModelSettings } from '../protocol/models.ts';
@@ -29,6 +30,8 @@ export interface ModelChoice {
   price?: { input: number; output: number };
   idleMs: number;
   proxy?: string;
+  /** Vets the host before each request, and throws to refuse it. A direct connection goes only where it says. */
+  resolve?: (hostname: string) => Promise<LookupAddress[]>;
   /** What the user changes to fix each setting, for hints. */
   labels: Record<'key' | 'url' | 'model' | 'num_ctx', string>;
 }
@@ -136,8 +139,6 @@ function fromTenant(own: ModelSettings, secret: ChoiceInputs['secret'], env: Env
     num_ctx: field('num_ctx'),
   };
   const { api_key_secret: name, base_url } = own;
-  if (base_url && /^(169\.254\.|\[fe[89ab].:|\[::ffff:a9fe:)/.test(parseUrl(base_url, labels.url).hostname))
-    throw invalid(`${labels.url} is a link-local address.`, 'Give the address of a model server.');
   if (!name && !base_url) {
     // The server's key goes only to the server's address, and at the server's prices, so that its cap holds.
     const server = fromEnvironment(env);

@@ -1,4 +1,6 @@
+import type { LookupAddress } from 'node:dns';
 import { type IncomingMessage, request as plainRequest } from 'node:http';
+import type { LookupFunction } from 'node:net';
 import type { ModelChoice } from './choose.ts';
 import { cutOff, fromNetwork, fromServer, notJson } from './failures.ts';
 import { isObject, parseJson } from './json.ts';
@@ -33,10 +35,12 @@ export async function send(
   // A dynamic import of Node's own module would evaluate its lazy exports, and one of those loads all of fetch.
   const secure = url.startsWith('https:') ? await import('./https.ts') : undefined;
   const [open, agent] = [secure?.request ?? plainRequest, await secure?.agentFor(choice.proxy)];
+  const addresses = await choice.resolve?.(new URL(url).hostname.replace(/^\[|\]$/g, ''));
+  const lookup = addresses && pinnedTo(addresses);
   const once = (): Promise<IncomingMessage> =>
     new Promise((resolve, reject) => {
       signal.throwIfAborted();
-      const outgoing = open(url, { method: body === undefined ? 'GET' : 'POST', headers, agent });
+      const outgoing = open(url, { method: body === undefined ? 'GET' : 'POST', headers, agent, lookup });
       let incoming: IncomingMessage | undefined;
       outgoing.on('response', (response) => resolve((incoming = response)));
       // The `signal` option would also fail a connection that has gone back to the pool, where nothing listens.
@@ -55,6 +59,12 @@ export async function send(
     header: (name) => response.headers[name]?.toString(),
     chunks: read(choice, response, attempt),
   };
+}
+
+/** A second look-up could give another answer than the one that was vetted. */
+function pinnedTo(addresses: LookupAddress[]): LookupFunction {
+  return (_hostname, { all }, done) =>
+    setImmediate(done, null, all ? addresses : (addresses[0]?.address ?? ''), addresses[0]?.family);
 }
 
 async function* read(

@@ -102,10 +102,5 @@ describe('choosing a model', () => {
       assert.equal(choose(OPENAI, own, { KEY: 'own-key\n' }).key, 'own-key');
       refuses(() => choose(OPENAI, own), /plnt secrets set KEY/);
     });
-
-    it('cannot be at a link-local address', () => {
-      for (const base_url of ['http://169.254.1.1', 'http://[fe80::1]/v1'])
-        refuses(() => choose({}, { provider: 'openai', base_url }), /link-local/);
-    });
   });
 });

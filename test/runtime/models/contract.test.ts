@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import { connectModels } from '../../../src/runtime/models/connect.ts';
+import { PlntError } from '../../../src/runtime/protocol/errors.ts';
 import { call, gate } from '../../support/model-server.ts';
 import { until } from '../../support/scratch.ts';
 import {
@@ -10,6 +12,7 @@ import {
   failsWith,
   PICTURE,
   user,
+  watch,
   WIRES,
 } from './support.ts';
 
@@ -228,6 +231,19 @@ for (const wire of WIRES)
       const { generate, server } = await start([]);
       await server.close();
       await failsWith(generate(), 'unreachable', /127\.0\.0\.1:\d+ \(ECONNREFUSED\).*_URL/);
+    });
+
+    it('connects only to a vetted address, and passes on a refusal as it is', async () => {
+      const { choice, server } = await start(['Hi.']);
+      const url = choice.url.replace('127.0.0.1', 'model.invalid');
+      const through = (resolve) => watch(connectModels({ ...choice, url, resolve }).agent).generate();
+      await through(async () => [{ address: '127.0.0.1', family: 4 }]);
+      const refusal = new PlntError('forbidden', 'Not there.');
+      await assert.rejects(
+        through(() => Promise.reject(refusal)),
+        (error) => error === refusal,
+      );
+      assert.equal(server.requests.length, 1);
     });
 
     it('follows no redirect', async () => {
