@@ -1,4 +1,8 @@
-import { scratch } from './scratch.ts';
+import { execFileSync } from 'node:child_process';
+import { createSandbox } from '../../src/runtime/sandbox/sandbox.ts';
+import { skip } from './needs.ts';
+import { cleanEnv } from './runtime.ts';
+import { scratch, until } from './scratch.ts';
 
 /** A bundle's files. `runtime` and `more` are TOML: the body of that table, and whatever follows it. */
 export function bundleFiles({
@@ -21,3 +25,27 @@ export const bundleFolder = (options?) => scratch(bundleFiles(options));
 export async function withBundle(runtime, options?, config?) {
   return { bundle: (await runtime.call('prepare_bundle', { bundle: bundleFolder(options), config })).name };
 }
+
+/** `files`, moved into a folder. */
+export const under = (folder, files) =>
+  Object.fromEntries(Object.entries(files).map(([name, text]) => [`${folder}/${name}`, text]));
+
+/** Answers the run's approval request of that number, and returns it. */
+export async function answer(runtime, run, index, given) {
+  const request = await until(() => run.of('approval_requested')[index]);
+  const { session_id } = run;
+  await runtime.call('answer_approval', { session_id, approval_id: request.approval_id, answer: given });
+  return request;
+}
+
+/** Skips the suite where no sandbox works. */
+export function needSandbox() {
+  before(async function () {
+    const problem = await createSandbox({ env: cleanEnv(), plntHome: scratch() }).problem();
+    if (problem) skip(this, problem);
+  });
+}
+
+/** Whether a process whose command line holds `text` is running. */
+export const isRunning = (text) =>
+  execFileSync('ps', ['-A', '-ww', '-o', 'args='], { encoding: 'utf8' }).includes(text);

@@ -1,6 +1,14 @@
 /** Why a request failed. Each host maps a code to its own signal, such as an HTTP status. */
 export type ErrorCode =
-  'invalid' | 'not_found' | 'conflict' | 'forbidden' | 'limit' | 'unavailable' | 'internal';
+  | 'invalid'
+  | 'not_found'
+  | 'conflict'
+  | 'unauthorized'
+  | 'forbidden'
+  | 'too_large'
+  | 'limit'
+  | 'unavailable'
+  | 'internal';
 
 /** A failure meant to be read by a person or a model: `message` names the cause and `hint` the fix. */
 export class PlntError extends Error {

@@ -13,7 +13,8 @@ import { openChangeSet } from '../workspace/changes/change-set.ts';
 import { openCopy } from '../workspace/copy/open-copy.ts';
 import { type Folder, openFolder } from '../workspace/folder.ts';
 import type { PrivateCopy } from '../workspace/private-copy.ts';
-import type { Host } from './host.ts';
+import { maySeeHistory, othersFolders } from './folder-access.ts';
+import type { Caller, Host } from './host.ts';
 import { openProjectRules } from './project-rules.ts';
 import type { RunContext } from './runs.ts';
 import type { Settings } from './settings.ts';
@@ -53,6 +54,7 @@ export async function openRunWorkspace(
   { session_id, workspace, folder: root }: Session,
   settings: Settings,
   { run_id, signal, emitAs }: RunContext,
+  caller: Caller | undefined,
 ): Promise<RunWorkspace | undefined> {
   if (root === null) return undefined;
   const { host, store } = tenant;
@@ -60,7 +62,7 @@ export async function openRunWorkspace(
   const changes = openChangeSet(openChangeStore(store.db, session_id), run_id);
   const conflicted = changes.refresh(folder);
   const ripgrep = settings.ripgrep ?? findRipgrep(host);
-  const copy = openCopy({
+  const opened = openCopy({
     sessionId: session_id,
     folder,
     changes,
@@ -71,9 +73,18 @@ export async function openRunWorkspace(
     workerFile: path.join(host.root, 'dist', 'copy-worker.js'),
     maxMb: settings.workspaceMaxMb,
     include: settings.workspaceInclude,
-    history: true,
+    history: maySeeHistory(tenant, root, caller),
     emit: emitAs(''),
   });
+  const copy: typeof opened = {
+    ...opened,
+    command: (writer, run, ...rest) =>
+      opened.command(
+        writer,
+        (place) => run({ ...place, hidden: [...place.hidden, ...othersFolders(tenant)] }),
+        ...rest,
+      ),
+  };
   let prefill: NodeJS.Timeout | undefined;
   return {
     copy,

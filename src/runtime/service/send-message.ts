@@ -6,9 +6,11 @@ import { runParentMode, runRetry } from '../parent/parent-mode.ts';
 import type { Retry } from '../parent/retry.ts';
 import type { Run } from '../parent/run.ts';
 import { type Attachment, nameOf } from '../protocol/attachments.ts';
+import { PlntError } from '../protocol/errors.ts';
 import type { RuntimeApi } from '../protocol/operations.ts';
 import type { Session } from '../protocol/transcript.ts';
-import { LOCAL } from '../store/tenant-store.ts';
+import { LOCAL } from '../store/tenant-records.ts';
+import type { Caller } from './host.ts';
 import { openSupplies, rosterOf } from './run-supplies.ts';
 import { openRunWorkspace } from './run-workspace.ts';
 import { withoutSecrets } from './secret-excerpts.ts';
@@ -19,6 +21,7 @@ import type { Tenant } from './tenant.ts';
 export interface Message extends Omit<RuntimeApi['send_message']['input'], 'session_id'> {
   /** Takes up the plan of the run `run_id` again. */
   retry?: Retry & { run_id: string };
+  caller?: Caller;
   /** Stands in for the tenant's model. */
   models?: Models;
 }
@@ -34,6 +37,18 @@ export function attachmentsOf({ store }: Tenant, session_id: string, run_id: str
   return (store.memory(session_id, attachmentsName(run_id)).load()?.messages ?? []) as Attachment[];
 }
 
+function checkRoom({ host, runs }: Tenant, { maxRuns }: Settings): void {
+  const full = (count: number, whose: string, variable: string): PlntError =>
+    new PlntError(
+      'limit',
+      `${whose} has ${count} runs going, which is the most.`,
+      `Try again when one ends, or raise ${variable}.`,
+    );
+  if (runs.count() >= maxRuns.tenant)
+    throw full(maxRuns.tenant, host.served ? 'This tenant' : 'plnt', 'PLNT_MAX_TENANT_RUNS');
+  if (host.tenants.runCount() >= maxRuns.all) throw full(maxRuns.all, 'The server', 'PLNT_MAX_RUNS');
+}
+
 /** Starts a run. What can be known to fail is thrown here, before the message is stored. */
 export async function sendMessage(
   tenant: Tenant,
@@ -44,7 +59,8 @@ export async function sendMessage(
   const { host, store, hub, runs, approvals } = tenant;
   const { session_id } = session;
   const { attachments = [], retry } = message;
-  const models = message.models ?? connectModels(modelChoiceOf(tenant, settings), { editor: host.editor });
+  const models =
+    message.models ?? connectModels(await modelChoiceOf(tenant, settings), { editor: host.editor });
   const roster = await rosterOf(tenant, session.folder);
   const [command = '', slug = ''] = /^\s*\/([a-z0-9-]+)(\s+|$)/.exec(message.text) ?? [];
   const named = slug !== '' && roster.has(slug);
@@ -67,10 +83,11 @@ export async function sendMessage(
     ? { text: `Retry ${retry.again[0]}`, retry_of: retry.run_id }
     : { text: message.text, attachments: attachments.length ? attachments.map(nameOf) : undefined };
 
+  checkRoom(tenant, settings);
   const started = runs.start(session_id, said, opening, async (context) => {
     const { run_id, signal, controls, emitAs } = context;
     if (said.attachments) store.memory(session_id, attachmentsName(run_id)).replace('', attachments);
-    const workspace = await openRunWorkspace(tenant, session, settings, context);
+    const workspace = await openRunWorkspace(tenant, session, settings, context, message.caller);
     const supplies = openSupplies(tenant, { session, settings, models, workspace, signal });
     try {
       const run: Run = {

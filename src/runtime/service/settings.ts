@@ -18,6 +18,12 @@ export interface Settings {
   /** The operator's answers for when nobody can be asked. */
   allow: { unsandboxed: boolean; network: boolean };
   ripgrep: string | undefined;
+  /** Undefined leaves it to the host. */
+  workspaceGit: boolean | undefined;
+  allowPrivateAddresses: boolean;
+  /** Runs at once in one process. */
+  maxRuns: { tenant: number; all: number };
+  trustProxy: boolean;
 }
 
 const FLAGS = new Map([
@@ -25,22 +31,25 @@ const FLAGS = new Map([
   ...['0', 'false', 'no', 'off'].map((word) => [word, false] as const),
 ]);
 
+function badValue(env: Environment, name: string, wanted: string): PlntError {
+  return new PlntError('invalid', `${name} is "${env[name]}".`, `Set it to ${wanted}, or unset it.`);
+}
+
+export function flagOf(env: Environment, name: string): boolean | undefined {
+  const text = env[name]?.trim().toLowerCase();
+  if (text && !FLAGS.has(text)) throw badValue(env, name, '1 or 0');
+  return FLAGS.get(text ?? '');
+}
+
 /** Reads the `PLNT_*` variables. An empty one counts as unset, and a bad one is an error that names it. */
 export function parseSettings(env: Environment): Settings {
   const textOf = (name: string): string | undefined => env[name]?.trim() || undefined;
-  const bad = (name: string, wanted: string): PlntError =>
-    new PlntError('invalid', `${name} is "${env[name]}".`, `Set it to ${wanted}, or unset it.`);
-
-  function flag(name: string): boolean | undefined {
-    const text = textOf(name)?.toLowerCase();
-    if (text !== undefined && !FLAGS.has(text)) throw bad(name, '1 or 0');
-    return FLAGS.get(text ?? '');
-  }
+  const flag = (name: string): boolean | undefined => flagOf(env, name);
 
   function amount(name: string, fallback: number, kind: 'whole number' | 'number' = 'whole number'): number {
     const value = Number(textOf(name) ?? fallback);
     if (value > 0 && (kind === 'number' ? Number.isFinite(value) : Number.isSafeInteger(value))) return value;
-    throw bad(name, `a ${kind} above 0`);
+    throw badValue(env, name, `a ${kind} above 0`);
   }
 
   const list = (name: string, separator: string): string[] =>
@@ -68,6 +77,10 @@ export function parseSettings(env: Environment): Settings {
       network: flag('PLNT_ALLOW_NETWORK') ?? false,
     },
     ripgrep: textOf('PLNT_RIPGREP'),
+    workspaceGit: flag('PLNT_WORKSPACE_GIT'),
+    allowPrivateAddresses: flag('PLNT_ALLOW_PRIVATE_ADDRESSES') ?? false,
+    maxRuns: { tenant: amount('PLNT_MAX_TENANT_RUNS', 20), all: amount('PLNT_MAX_RUNS', 256) },
+    trustProxy: flag('PLNT_TRUST_PROXY') ?? false,
   };
 }
 

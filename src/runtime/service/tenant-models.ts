@@ -2,7 +2,25 @@ import { chooseModel, type ModelChoice } from '../models/choose.ts';
 import type { Settings } from './settings.ts';
 import type { Tenant } from './tenant.ts';
 
+function serversUrl({ env }: Settings): string | undefined {
+  try {
+    return chooseModel({ env, own: null, secret: () => undefined }).url;
+  } catch {
+    return undefined;
+  }
+}
+
 /** The model that a tenant's run would use. Throws, saying how to connect one, if there is none. */
-export function modelChoiceOf({ store }: Tenant, { env }: Settings, own = store.ownModel()): ModelChoice {
-  return chooseModel({ env, own, secret: store.secrets.get });
+export async function modelChoiceOf(
+  { host, store }: Tenant,
+  settings: Settings,
+  own = store.ownModel(),
+  secret = store.secrets.get,
+): Promise<ModelChoice> {
+  const choice = chooseModel({ env: settings.env, own, secret });
+  // An address that the operator did not choose must not lead into the server's own network.
+  if (!host.served || !own || (!own.base_url && choice.url === serversUrl(settings))) return choice;
+  const { checkHostName, resolveForTenant } = await import('./addresses.ts');
+  checkHostName(new URL(choice.url).hostname, settings.allowPrivateAddresses);
+  return { ...choice, resolve: (hostname) => resolveForTenant(hostname, settings.allowPrivateAddresses) };
 }

@@ -15,7 +15,8 @@ export const MIGRATIONS: readonly string[] = [
     folder TEXT,
     scripted INTEGER NOT NULL,
     created_at REAL NOT NULL,
-    updated_at REAL NOT NULL
+    updated_at REAL NOT NULL,
+    chosen_by_tenant INTEGER NOT NULL
   ) STRICT;
   CREATE INDEX sessions_by_time ON sessions (updated_at);
 
@@ -59,6 +60,7 @@ export const MIGRATIONS: readonly string[] = [
     cached_tokens INTEGER NOT NULL,
     cost_usd REAL
   ) STRICT;
+  CREATE INDEX usage_by_time ON usage (ts);
 
   CREATE TABLE standing_approvals (
     workspace TEXT NOT NULL,

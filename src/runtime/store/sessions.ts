@@ -14,7 +14,10 @@ export interface ActiveRun {
 }
 
 export interface Sessions {
-  add: (session: Omit<Session, 'mode' | 'title' | 'created_at'>) => void;
+  add: (session: Omit<Session, 'mode' | 'title' | 'created_at'>, chosenByTenant: boolean) => void;
+  /** The session's folder, if a tenant's key named it. */
+  folderChosenByTenant: (id: string) => string | undefined;
+  count: () => number;
   /** Throws when there is no such session. */
   get: (id: string) => StoredSession;
   /** The most recently used first. */
@@ -47,10 +50,23 @@ export function busyError(): PlntError {
 
 export function openSessions(sql: Sql): Sessions {
   return {
-    add({ session_id, bundle, user_id, workspace, folder, scripted }) {
-      const insert = sql("INSERT INTO sessions VALUES (?, ?, ?, '', ?, ?, ?, ?, ?)");
-      insert.run(session_id, bundle, user_id, workspace, folder, Number(scripted), now(), now());
+    add({ session_id, bundle, user_id, workspace, folder, scripted }, chosenByTenant) {
+      const insert = sql("INSERT INTO sessions VALUES (?, ?, ?, '', ?, ?, ?, ?, ?, ?)");
+      insert.run(
+        session_id,
+        bundle,
+        user_id,
+        workspace,
+        folder,
+        Number(scripted),
+        now(),
+        now(),
+        Number(chosenByTenant),
+      );
     },
+    folderChosenByTenant: (id) =>
+      sql<string>('SELECT folder FROM sessions WHERE id = ? AND chosen_by_tenant').pluck().get(id),
+    count: () => sql<number>('SELECT count(*) FROM sessions').pluck().get() ?? 0,
     get(id) {
       const row = sql<Row>(`${SELECT} WHERE id = ?`).get(id);
       if (!row)

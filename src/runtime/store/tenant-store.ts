@@ -1,12 +1,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { messageOf, PlntError } from '../protocol/errors.ts';
 import type { Memory } from '../protocol/memory.ts';
 import { ModelSettings } from '../protocol/models.ts';
 import { type Audit, openAudit } from './audit.ts';
 import { openDatabase } from './database.ts';
 import { type EventLog, openEventLog } from './event-log.ts';
-import { now } from './ids.ts';
 import { readJson, writeJson } from './json-file.ts';
 import { forgetMemories, openMemory } from './memories.ts';
 import { openSecrets, type Secrets } from './secrets.ts';
@@ -14,11 +12,6 @@ import { openSessions, type Sessions } from './sessions.ts';
 import { type Database, type OpenSqlite, statementsOf } from './sqlite.ts';
 import { openStandingApprovals, type StandingApprovals } from './standing-approvals.ts';
 import { openUsageBook, type UsageBook } from './usage.ts';
-
-/** The tenant of the editor and the CLI. */
-export const LOCAL = 'local';
-
-const TENANT_ID = /^[a-z0-9][a-z0-9_-]{0,62}$/;
 
 /** All that one tenant keeps, in `tenants/<id>/`. */
 export interface TenantStore {
@@ -39,22 +32,11 @@ export interface TenantStore {
   /** Drops the memories named `agent:<id>`. */
   forgetConversations: (session_id: string) => void;
   ownModel: () => ModelSettings | null;
+  setOwnModel: (settings: ModelSettings | null) => void;
 }
 
-/** `local` is made on first use. Any other tenant must exist. */
-export function openTenantStore(home: string, id: string, open: OpenSqlite): TenantStore {
-  const dir = path.join(home, 'tenants', id);
-  const record = path.join(dir, 'tenant.json');
-  if (!TENANT_ID.test(id) || !fs.existsSync(record)) {
-    if (id !== LOCAL) throw new PlntError('not_found', `There is no tenant "${id}".`);
-    try {
-      fs.mkdirSync(dir, { recursive: true, mode: 0o700 });
-      writeJson(record, { name: id, created_at: now(), api_key_sha256: null });
-    } catch (error) {
-      const hint = 'Point PLNT_HOME at a folder that you can write to.';
-      throw new PlntError('unavailable', `plnt cannot keep its data in ${home}: ${messageOf(error)}.`, hint);
-    }
-  }
+export function openTenantStore(id: string, dir: string, open: OpenSqlite): TenantStore {
+  const modelFile = path.join(dir, 'model.json');
   const db = openDatabase(path.join(dir, 'data.db'), open);
   const sql = statementsOf(db);
   const transaction = db.transaction((work: () => unknown) => work());
@@ -73,6 +55,8 @@ export function openTenantStore(home: string, id: string, open: OpenSqlite): Ten
     approvals: openStandingApprovals(sql),
     memory: (session_id, name) => openMemory(sql, exclusive, session_id, name),
     forgetConversations: (session_id) => forgetMemories(sql, session_id, 'agent:*'),
-    ownModel: () => readJson(path.join(dir, 'model.json'), ModelSettings) ?? null,
+    ownModel: () => readJson(modelFile, ModelSettings) ?? null,
+    setOwnModel: (settings) =>
+      settings ? writeJson(modelFile, settings) : fs.rmSync(modelFile, { force: true }),
   };
 }

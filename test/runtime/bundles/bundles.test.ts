@@ -5,7 +5,7 @@ import { readBundle, renderPrompt } from '../../../src/runtime/bundles/bundle.ts
 import { readCatalog } from '../../../src/runtime/bundles/catalog.ts';
 import { openInstalls } from '../../../src/runtime/bundles/installs.ts';
 import { checkSchemas } from '../../../src/runtime/bundles/schemas.ts';
-import { bundleFiles, bundleFolder } from '../../support/bundles.ts';
+import { bundleFiles, bundleFolder, under } from '../../support/bundles.ts';
 import { closeAll, startRuntime } from '../../support/runtime.ts';
 import { put, scratch } from '../../support/scratch.ts';
 
@@ -20,8 +20,6 @@ const configurable = (extra = {}, defaultTone = 'dry') => ({
     }),
   },
 });
-const under = (folder, files) =>
-  Object.fromEntries(Object.entries(files).map(([name, text]) => [`${folder}/${name}`, text]));
 
 describe('loading a bundle', () => {
   const broken = {

@@ -1,24 +1,11 @@
 import assert from 'node:assert/strict';
-import { fork } from 'node:child_process';
 import { once } from 'node:events';
-import path from 'node:path';
-import { clientOf, createPeer } from '../../../src/runtime/protocol/rpc.ts';
 import { call } from '../../support/model-server.ts';
-import { builtRoot, clientOn, closeAll, startService, startWorld } from '../../support/runtime.ts';
+import { closeAll, forkRuntime, startService, startWorld } from '../../support/runtime.ts';
 import { read, until } from '../../support/scratch.ts';
 
 describe('the runtime as a child process', () => {
-  let child;
-  afterEach(() => (child.kill('SIGKILL'), closeAll()));
-
-  async function start(world, editor) {
-    const { ANTHROPIC_API_KEY, ...env } = world.env;
-    child = fork(path.join(await builtRoot(), 'dist', 'runtime.js'), { env, execArgv: [] });
-    const handlers = { settings: () => ({ ANTHROPIC_API_KEY }), unsaved_buffers: () => [], ...editor };
-    const peer = createPeer((message) => child.send(message, () => {}), clientOf(handlers));
-    child.on('message', peer.receive);
-    return clientOn(peer.call, world);
-  }
+  afterEach(closeAll);
 
   it("takes the key and unsaved text from the editor, and accepts into the editor's buffer", async () => {
     const edit = call('edit_file', { path: 'a.txt', old_text: 'one', new_text: 'ONE' });
@@ -27,7 +14,7 @@ describe('the runtime as a child process', () => {
       { files: { 'a.txt': 'one\ntwo\n' } },
     );
     let buffer = 'one\ntwo\nthree\n';
-    const runtime = await start(world, {
+    const runtime = await forkRuntime(world, {
       unsaved_buffers: () => [{ path: 'a.txt', text: buffer }],
       edit_buffer: ({ expected, text }) => expected === buffer && Boolean((buffer = text)),
     });
@@ -39,7 +26,8 @@ describe('the runtime as a child process', () => {
 
   it('exits when the editor goes, and its run shows as crashed', async () => {
     const world = await startWorld({ agents: { coder: [{ text: 'Hm', stall: true }] } });
-    const { session_id } = await (await start(world, {})).send('go', { bundle: 'coder' });
+    const { child, send } = await forkRuntime(world);
+    const { session_id } = await send('go', { bundle: 'coder' });
     await until(() => world.model.requests.length);
     child.disconnect();
     assert.deepEqual(await once(child, 'exit'), [0, null]);

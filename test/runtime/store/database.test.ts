@@ -4,6 +4,7 @@ import path from 'node:path';
 import { openAudit } from '../../../src/runtime/store/audit.ts';
 import { openDatabase } from '../../../src/runtime/store/database.ts';
 import { loadSqlite } from '../../../src/runtime/store/sqlite.ts';
+import { openTenantRecords } from '../../../src/runtime/store/tenant-records.ts';
 import { openTenantStore } from '../../../src/runtime/store/tenant-store.ts';
 import { put, scratch } from '../../support/scratch.ts';
 
@@ -52,15 +53,13 @@ describe('the store', () => {
     assert.throws(() => openDatabase(file, open), /data\.db cannot be opened/);
   });
 
-  it('makes no tenant but the local one, and none outside its folder', () => {
-    const home = scratch({ 'tenant.json': '{}' });
-    for (const id of ['acme', '..', ''])
-      assert.throws(() => openTenantStore(home, id, open), { code: 'not_found' });
-    assert.deepEqual(fs.readdirSync(home), ['tenant.json']);
+  it('finds no tenant outside its folder', () => {
+    const home = scratch({ 'tenant.json': '{"name": "x", "created_at": 1, "api_key_sha256": null}' });
+    for (const id of ['acme', '..', '']) assert.equal(openTenantRecords(home).find(id), undefined);
   });
 
   it('never quotes a broken secrets file', () => {
-    const store = openTenantStore(scratch(), 'local', open);
+    const store = openTenantStore('local', scratch(), open);
     put(store.dir, { 'secrets.json': '{"A": hunter2}' });
     assert.throws(() => store.secrets.get('A'), {
       message: `${path.join(store.dir, 'secrets.json')}: it is not valid JSON.`,

@@ -1,6 +1,5 @@
-import type { ApprovalAnswer } from '../../protocol/approvals.ts';
+import { type ApprovalAnswer, describeApproval } from '../../protocol/approvals.ts';
 import type { AnyEvent, StoredEvent } from '../../protocol/events.ts';
-import { formatArgv } from '../../protocol/format.ts';
 import { describeEvent } from './describe-event.ts';
 import { inform, oneLine, paint, plain, print } from './terminal.ts';
 
@@ -49,9 +48,9 @@ export function createLiveOutput({ json, answer }: LiveOptions): LiveOutput {
   }
 
   async function ask({ agent_id, payload }: StoredEvent<'approval_requested'>): Promise<void> {
-    const why = payload.reason === 'network' ? 'with the network' : 'not sandboxed';
+    const { wants, mark, subject, risk } = describeApproval(payload);
     inform(
-      `${paint('yellow', `${agent_id} wants to run this, ${why}:`)}\n  ${plain(formatArgv(payload.argv))}`,
+      `${paint('yellow', `${agent_id} ${wants} (${mark}):`)}\n${plain(subject).replace(/^/gm, '  ')}\n${risk}`,
     );
     const { createInterface } = await import('node:readline/promises');
     const reader = createInterface({ input: process.stdin, output: process.stderr, terminal: false });

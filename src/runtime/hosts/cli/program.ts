@@ -2,11 +2,14 @@ import { Command, CommanderError } from 'commander';
 import { version } from '../../../../package.json';
 import type { Environment } from '../../protocol/editor.ts';
 import { createService, LOCAL, type Places, type Service } from '../../service/service.ts';
+import { addBundleCommands } from './bundle-commands.ts';
 import type { Cli } from './cli.ts';
 import { addModelCommands } from './model-commands.ts';
 import { addReviewCommands } from './review-commands.ts';
 import { addRunCommands } from './run-commands.ts';
+import { addServeCommands } from './serve-commands.ts';
 import { addSessionCommands } from './session-commands.ts';
+import { addTenantCommands } from './tenant-commands.ts';
 import { canAsk, printError } from './terminal.ts';
 
 /** Returns the exit code: 0 for done, 1 for failed, 2 for wrong usage. */
@@ -20,14 +23,25 @@ export async function runCli(args: string[], places: Places & { env: Environment
   let service: Service | undefined;
   let code = 0;
   const cli: Cli = {
-    call(name, input, options) {
+    call: (name, input, options) =>
+      cli.callAs(program.opts<{ tenant: string }>().tenant)(name, input, options),
+    callAs: (tenant) => (name, input, options) => {
       service ??= createService({ ...places, canAsk: canAsk(), dynamicRoles: true, log: printError });
-      return service.dispatch(program.opts<{ tenant: string }>().tenant, name, input, options);
+      return service.dispatch(tenant, name, input, options);
     },
+    places,
     cwd: places.cwd,
     fail: () => void (code = 1),
   };
-  for (const add of [addRunCommands, addSessionCommands, addReviewCommands, addModelCommands])
+  for (const add of [
+    addRunCommands,
+    addSessionCommands,
+    addReviewCommands,
+    addBundleCommands,
+    addModelCommands,
+    addTenantCommands,
+    addServeCommands,
+  ])
     add(program, cli);
   try {
     await program.parseAsync(args, { from: 'user' });

@@ -19,6 +19,7 @@ export const CONTROL_OPERATIONS = {
   send_message: {
     access: 'tenant',
     route: `POST ${SESSION}/messages`,
+    status: 202,
     input: InSession.extend({
       /** If it starts with `/slug` of an install, that one takes the message. */
       text: Text,
@@ -62,6 +63,7 @@ export const CONTROL_OPERATIONS = {
   retry: {
     access: 'tenant',
     route: `POST ${SESSION}/retry`,
+    status: 202,
     input: InSession.extend({ agent_id: z.string().optional(), approve_plan: z.boolean().optional() }),
     output: Started,
   },

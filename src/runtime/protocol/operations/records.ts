@@ -36,6 +36,17 @@ export const RECORD_OPERATIONS = {
       by_bundle_model: z.array(Usage.extend({ bundle: z.string(), model: z.string() })),
     }),
   },
+  /** Usage in slices of `seconds`, counted from `since`. Empty slices are left out. */
+  usage_over_time: {
+    access: 'tenant',
+    route: `GET ${TENANT}/usage/over-time`,
+    input: z.object({ since: z.number().nonnegative(), seconds: z.int().min(60) }),
+    output: z.object({
+      usage: z.array(Usage.extend({ ts: z.number(), bundle: z.string(), model: z.string() })),
+      /** Runs that called a model, by the time of their first call. */
+      runs: z.array(z.object({ ts: z.number(), runs: z.number() })),
+    }),
+  },
   audit: {
     access: 'tenant',
     route: `GET ${TENANT}/audit`,

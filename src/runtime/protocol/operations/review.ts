@@ -16,6 +16,7 @@ export const REVIEW_OPERATIONS = {
   patch: {
     access: 'tenant',
     route: `GET ${SESSION}/patch`,
+    bytes: 'text/x-diff',
     input: InSession,
     output: z.object({ base64: z.string() }),
   },

@@ -6,9 +6,15 @@ export const SESSION_OPERATIONS = {
   create_session: {
     access: 'tenant',
     route: `POST ${TENANT}/sessions`,
+    status: 201,
     input: z.object({
       bundle: z.string().nullish(),
-      workspace: z.string().min(1).nullish(),
+      workspace: z
+        .string()
+        .min(1)
+        .max(4096)
+        .regex(/^[^\0]*$/, 'a path cannot hold a NUL')
+        .nullish(),
       user_id: z.string().max(200).nullish(),
     }),
     output: InSession,

@@ -18,9 +18,9 @@ function idleSession({ store, runs }: Tenant, session_id: string): StoredSession
 }
 
 export const controlHandlers = {
-  async send_message(tenant, { session_id, ...message }) {
+  async send_message(tenant, { session_id, ...message }, { caller }) {
     const session = idleSession(tenant, session_id);
-    return sendMessage(tenant, session, await tenant.host.settings(), message);
+    return sendMessage(tenant, session, await tenant.host.settings(), { ...message, caller });
   },
 
   answer_plan({ runs }, { session_id, agents }) {
@@ -39,14 +39,19 @@ export const controlHandlers = {
     return { killed: runs.isRunning(session_id) && runs.controlsOf(session_id).stopAgent(agent_id) };
   },
 
-  async retry(tenant, { session_id, agent_id, approve_plan }) {
+  async retry(tenant, { session_id, agent_id, approve_plan }, { caller }) {
     const settings = await tenant.host.settings();
     const session = idleSession(tenant, session_id);
     const attempts = lastRequest(tenant.hub.transcript(session_id).turns);
     const [turn] = attempts;
     if (!turn) throw new PlntError('conflict', 'This session has no message to try again.');
     const { run_id, user, bundle } = turn;
-    const message = { text: user.text, attachments: attachmentsOf(tenant, session_id, run_id), approve_plan };
+    const message = {
+      text: user.text,
+      attachments: attachmentsOf(tenant, session_id, run_id),
+      approve_plan,
+      caller,
+    };
     if (bundle !== null || agent_id === undefined) {
       return sendMessage(tenant, session, settings, { ...message, bundle: bundle ?? undefined });
     }

@@ -41,6 +41,8 @@ export const recordHandlers = {
 
   usage: ({ store }, { since = 0 }) => store.usage.report(since),
 
+  usage_over_time: ({ store }, range) => store.usage.overTime(range),
+
   audit: ({ store }, { limit = DEFAULT_AUDIT_LIMIT, action }) => ({
     events: store.audit.read(limit, action),
   }),

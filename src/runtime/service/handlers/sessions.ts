@@ -7,9 +7,10 @@ import { countPendingFiles } from '../../store/change-store.ts';
 import { newId } from '../../store/ids.ts';
 import { busyError, type StoredSession } from '../../store/sessions.ts';
 import { removeCopy } from '../../workspace/copy/open-copy.ts';
-import { resolveWorkspace } from '../../workspace/source.ts';
+import type { CallContext } from '../host.ts';
 import { workDirOf } from '../run-workspace.ts';
 import { allowsRoles, sendMessage } from '../send-message.ts';
+import { openSource, sourceDirOf } from '../session-source.ts';
 import type { Settings } from '../settings.ts';
 import { stock } from '../tenant-bundles.ts';
 import { modelChoiceOf } from '../tenant-models.ts';
@@ -17,10 +18,6 @@ import type { Tenant } from '../tenant.ts';
 import type { TenantHandlers } from './handler.ts';
 
 const DEFAULT_LIMIT = 100;
-
-/** Where a session's demo project or clone is kept. */
-const sourceDirOf = ({ store }: Tenant, session_id: string): string =>
-  path.join(store.dir, 'sources', session_id);
 
 function summarize({ store, runs }: Tenant, session: StoredSession): SessionSummary {
   const { session_id } = session;
@@ -37,34 +34,23 @@ async function addSession(
   tenant: Tenant,
   settings: Settings,
   fields: Pick<StoredSession, 'bundle' | 'user_id' | 'workspace' | 'scripted'>,
-  signal: AbortSignal | undefined,
+  context: CallContext,
 ): Promise<StoredSession> {
-  const { host, store } = tenant;
+  const { store } = tenant;
   const session_id = newId();
   const source =
     fields.workspace === null
       ? undefined
-      : await resolveWorkspace(fields.workspace, {
-          cwd: host.cwd,
-          userHome: host.userHome,
-          plntHome: host.home,
-          demosDir: path.join(host.root, 'demos'),
-          into: sourceDirOf(tenant, session_id),
-          env: settings.env,
-          allowGit: true,
-          signal,
-        });
-  store.sessions.add({
-    ...fields,
-    session_id,
-    workspace: source?.workspace ?? null,
-    folder: source?.folder ?? null,
-  });
+      : await openSource(tenant, session_id, fields.workspace, settings, context);
+  store.sessions.add(
+    { ...fields, session_id, workspace: source?.workspace ?? null, folder: source?.folder ?? null },
+    source?.kind === 'folder' && context.caller?.role === 'tenant',
+  );
   return store.sessions.get(session_id);
 }
 
 export const sessionHandlers = {
-  async create_session(tenant, { bundle, workspace = null, user_id = null }, { signal }) {
+  async create_session(tenant, { bundle, workspace = null, user_id = null }, context) {
     const settings = await tenant.host.settings();
     await stock(tenant);
     const slug = bundle ? tenant.installs.get(bundle).bundle.manifest.meta.name : null;
@@ -76,21 +62,21 @@ export const sessionHandlers = {
       const hint = 'Install an agent, or set PLNT_PARENT_DYNAMIC_ROLES=1 to let the parent invent roles.';
       throw new PlntError('conflict', 'Nothing could answer: no agent is installed and enabled.', hint);
     }
-    modelChoiceOf(tenant, settings);
+    await modelChoiceOf(tenant, settings);
     const { session_id } = await addSession(
       tenant,
       settings,
       { bundle: slug, user_id, workspace, scripted: false },
-      signal,
+      context,
     );
     return { session_id };
   },
 
-  async play_demo(tenant, _input, { signal }) {
+  async play_demo(tenant, _input, context) {
     const { DEMO_MESSAGE, DEMO_WORKSPACE, scriptedModels } = await import('../demo/scripted-models.ts');
     const settings = await tenant.host.settings();
     const fields = { bundle: null, user_id: null, workspace: DEMO_WORKSPACE, scripted: true };
-    const session = await addSession(tenant, settings, fields, signal);
+    const session = await addSession(tenant, settings, fields, context);
     const models = scriptedModels({ paceMs: tenant.host.demoPaceMs });
     // The demo touches only its own project, so read-only mode has nothing to protect.
     await sendMessage(tenant, session, { ...settings, readOnly: false }, { text: DEMO_MESSAGE, models });

@@ -59,14 +59,20 @@ function plan(mirror: Mirror, pace: Pace): Plan {
   leftOut.clear();
   for (const { scope, entries } of filter.walk(filter.top)) {
     pace.check();
+    // A folder that vanished during the walk has no row to hold its files.
+    if (leftOut.has(scope.path)) continue;
     if (scope.git?.skip === (scope.path ? scope.path.length + 1 : 0)) planned.repositories.push(scope);
     const now = Date.now();
     for (const { entry, verdict } of entries) {
       const file = childOf(scope.path, entry.name);
       if (verdict === 'dependency') planned.dependencies.push(file);
       else if (verdict !== 'in' && verdict !== 'git') leftOut.set(file, REASONS[verdict]);
-      // A folder that vanished during the walk has no row to hold its files.
-      if (verdict !== 'in' || leftOut.has(scope.path)) continue;
+      if (verdict !== 'in') continue;
+      const row = files.get(file);
+      if (row && isFolder(row) && entry.isDirectory()) {
+        row.seen = walk;
+        continue;
+      }
       const at = options.root + path.sep + file;
       const stat = lstat(at);
       const fault = stat ? faultOf(file, at, stat) : REASONS.unreadable;
@@ -74,7 +80,6 @@ function plan(mirror: Mirror, pace: Pace): Plan {
         leftOut.set(file, fault!);
         continue;
       }
-      const row = files.get(file);
       const sameKind = row !== undefined && isFolder(row) === stat.isDirectory();
       if (sameKind) row.seen = walk;
       if (stat.isDirectory()) {

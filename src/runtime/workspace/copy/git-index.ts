@@ -1,4 +1,5 @@
-import { createHash } from 'node:crypto';
+import type crypto from 'node:crypto';
+import { createRequire } from 'node:module';
 
 /** A repository's index, in versions 2 to 4 of the format. */
 export interface GitIndex {
@@ -86,6 +87,8 @@ function serialize(
   });
   // The other extensions are caches. This one, which is empty, allows whole folders as entries.
   if (extensions.has('sdir')) at += out.write('sdir', at) + 4;
+  // Most indexes are passed on as they are, and loading this would slow the start of every worker.
+  const { createHash } = createRequire(process.execPath)('node:crypto') as typeof crypto;
   const hash = createHash(hashBytes === 32 ? 'sha256' : 'sha1').update(out.subarray(0, at));
   return out.subarray(0, at + hash.digest().copy(out, at));
 }

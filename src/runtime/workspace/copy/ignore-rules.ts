@@ -30,7 +30,7 @@ function clueOf(pattern: string): string {
 
 export function layerOf(text: string, lead: string, skip: number): Layer {
   const patterns = text.split('\n').flatMap((line) => (line.trim() && line[0] !== '#' ? [line.trim()] : []));
-  const sieve = new RegExp(patterns.map(clueOf).join('|'), foldsCase() ? 'i' : '');
+  const sieve = new RegExp(patterns.length ? patterns.map(clueOf).join('|') : '^$', foldsCase() ? 'i' : '');
   return { rules: compile(text), sieve, lead, skip };
 }
 

@@ -1,0 +1,143 @@
+import type { HttpBindings } from '@hono/node-server';
+import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
+import { type Context, Hono } from 'hono';
+import type { ContentfulStatusCode } from 'hono/utils/http-status';
+import { type ErrorCode, explain, PlntError } from '../../protocol/errors.ts';
+import type { RuntimeApi } from '../../protocol/operations.ts';
+import type { ServerApi } from '../../protocol/operations/server.ts';
+import { API_PREFIX, type Route, ROUTES, STATUS_OF } from '../../protocol/routes.ts';
+import { type Client, clientOf, type Handlers } from '../../protocol/rpc.ts';
+import { parseInput, PLAYGROUND, type Service } from '../../service/service.ts';
+import { type Authorize, checkSameMachine, type Identity } from './access.ts';
+import { readBody, readQuery } from './input.ts';
+import { openApiDocument } from './openapi.ts';
+import { addPages } from './pages.ts';
+import type { Playground } from './playground.ts';
+import { sendEvents } from './sse.ts';
+
+const MAX_STREAMS_PER_TENANT = 500;
+
+export interface Bindings {
+  Bindings: HttpBindings;
+}
+
+export interface AppOptions {
+  service: Service;
+  authorize: Authorize;
+  dev: boolean;
+  playground?: Playground;
+  version: string;
+  dist: string;
+  log: (error: unknown) => void;
+}
+
+/** Every route comes from the operations table. */
+export function createApp({
+  service,
+  authorize,
+  dev,
+  playground,
+  version,
+  dist,
+  log,
+}: AppOptions): Hono<Bindings> {
+  const routes = ROUTES.filter(({ path }) => playground ?? !path.startsWith('/playground'));
+  const streams = new Map<string, number>();
+
+  /** Only a `PlntError` is written for the caller. Anything else may name the server's own files. */
+  function describe(error: unknown): { detail: string; code: ErrorCode; hint?: string } {
+    if (error instanceof PlntError) return { detail: explain(error), code: error.code, hint: error.hint };
+    log(error);
+    return {
+      detail: "The server failed. Its operator can find the cause in the server's log.",
+      code: 'internal',
+    };
+  }
+
+  function ownHandlers(identity: Identity | undefined): Handlers<ServerApi> {
+    return {
+      health: () => ({ ok: true, version, dev }),
+      whoami: () => ({ role: identity?.role ?? 'tenant', tenant_id: identity?.tenant_id }),
+    };
+  }
+
+  async function stream(
+    c: Context<Bindings>,
+    tenant: string,
+    call: Client<RuntimeApi>,
+    input: unknown,
+  ): Promise<Response> {
+    const open = streams.get(tenant) ?? 0;
+    if (open >= MAX_STREAMS_PER_TENANT)
+      throw new PlntError('limit', `This tenant has ${open} streams open, which is the most.`);
+    streams.set(tenant, open + 1);
+    try {
+      await sendEvents(c.env.outgoing, call, input as RuntimeApi['stream']['input'], describe);
+      return RESPONSE_ALREADY_SENT;
+    } finally {
+      const left = (streams.get(tenant) ?? 1) - 1;
+      if (left) streams.set(tenant, left);
+      else streams.delete(tenant);
+    }
+  }
+
+  async function handle(c: Context<Bindings>, route: Route): Promise<Response> {
+    const request = c.env.incoming;
+    const { t, ...params } = c.req.param() as Record<string, string | undefined>;
+    const visiting = route.access === 'visitor';
+    if (visiting) await playground?.admit(request, params.session_id ?? '');
+    const caller = visiting || route.access === 'public' ? undefined : authorize(request, route, t);
+    const tenant = visiting ? PLAYGROUND : (t ?? '');
+
+    const resume = route.item && c.req.header('last-event-id');
+    const fields = route.hasBody
+      ? await readBody(route, request)
+      : readQuery(route, { ...c.req.query(), ...(resume && { after: resume }) });
+    const input = parseInput(route, { ...fields, ...params });
+    const runtime: Client<RuntimeApi> = (name, given, options) =>
+      service.dispatch(tenant, name, given, { ...options, caller });
+    if (route.item) return c.req.method === 'HEAD' ? c.body(null) : stream(c, tenant, runtime, input);
+
+    const gone = new AbortController();
+    c.env.outgoing.once('close', () => gone.abort());
+    const call = clientOf(
+      { ...ownHandlers(caller), ...playground?.handlersFor(request) } as Handlers<ServerApi>,
+      runtime,
+    );
+    const output: unknown = await call(route.name as 'patch', input as never, { signal: gone.signal });
+    if (route.status === 204) return c.body(null, 204);
+    if (!route.bytes) return c.json(output, route.status as ContentfulStatusCode);
+    return c.body(Buffer.from((output as { base64: string }).base64, 'base64'), 200, {
+      'content-type': route.bytes,
+    });
+  }
+
+  const app = new Hono<Bindings>();
+  app.use((c, next) => {
+    c.env.outgoing.setHeader('x-content-type-options', 'nosniff').setHeader('cache-control', 'no-store');
+    if (dev) checkSameMachine(c.env.incoming);
+    return next();
+  });
+  const pathOf = ({ path }: Route): string => API_PREFIX + path.replace(/\{(\w+)\}/g, ':$1');
+  for (const route of routes) app.on(route.method, pathOf(route), (c) => handle(c, route));
+  for (const path of new Set(routes.map(pathOf))) {
+    const allow = routes.flatMap((route) => (pathOf(route) === path ? route.method : [])).join(', ');
+    app.all(path, (c) => c.json({ detail: `This route takes ${allow}.`, code: 'invalid' }, 405, { allow }));
+  }
+  let document: object | undefined;
+  app.get('/openapi.json', (c) => c.json((document ??= openApiDocument(routes, version))));
+  addPages(app, dist, playground ? ['console', 'playground'] : ['console']);
+
+  const fail = (error: unknown, c: Context<Bindings>): Response => {
+    // A caller that has hung up needs no answer, and its broken request is no fault of the server's.
+    if (c.env.outgoing.destroyed) return RESPONSE_ALREADY_SENT;
+    const body = describe(error);
+    if (body.code === 'unauthorized') c.header('www-authenticate', 'Bearer');
+    return c.json(body, STATUS_OF[body.code] as ContentfulStatusCode);
+  };
+  app.onError(fail);
+  app.notFound((c) =>
+    fail(new PlntError('not_found', 'There is no such route.', '/openapi.json lists them.'), c),
+  );
+  return app;
+}

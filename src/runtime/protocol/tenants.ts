@@ -1,0 +1,18 @@
+import * as z from 'zod';
+
+/** It names a folder, so Windows' device names are out. */
+export const TenantId = z
+  .string()
+  .regex(
+    /^(?!(con|prn|aux|nul|com\d|lpt\d)$)[a-z0-9][a-z0-9_-]{0,62}$/,
+    'use up to 63 lower-case letters, digits, "-" and "_"',
+  );
+
+export const TenantInfo = z.object({
+  id: z.string(),
+  name: z.string(),
+  created_at: z.number(),
+  /** The folders under which its key may name workspaces. */
+  workspace_roots: z.array(z.string()),
+});
+export type TenantInfo = z.infer<typeof TenantInfo>;

@@ -1,0 +1,177 @@
+import assert from 'node:assert/strict';
+import { execFile } from 'node:child_process';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import http from 'node:http';
+import { promisify } from 'node:util';
+import { ROUTES } from '../../../../src/runtime/protocol/routes.ts';
+import { call, gate } from '../../../support/model-server.ts';
+import { skip } from '../../../support/needs.ts';
+import { closeAll, plan, plnt } from '../../../support/runtime.ts';
+import { put, read, until } from '../../../support/scratch.ts';
+import { ADMIN_TOKEN, startServer } from '../../../support/server.ts';
+
+const coder = { bundle: 'coder' };
+const stall = () => ({ text: 'Hm', stall: true });
+
+describe('the HTTP API', () => {
+  afterEach(closeAll);
+
+  it("does what the docs' commands say", async function () {
+    if (process.platform === 'win32') skip(this, 'the commands are for a POSIX shell');
+    const page = fs.readFileSync(new URL('../../../../docs/server.md', import.meta.url), 'utf8');
+    const commands = /## A first session[^]*?```sh\n([^]*?)```/.exec(page)[1];
+    const replies = [call('write_file', { path: 'health.py', content: 'OK = True\n' }), 'Added it.'];
+    const server = await startServer({
+      decide: [plan({ id: 'coder', ...coder })],
+      agents: { coder: replies },
+    });
+    put(server.env.HOME, { 'src/api/main.py': '' });
+    const env = { ...server.env, PLNT_ADMIN_TOKEN: ADMIN_TOKEN };
+    const script = commands.replace('http://127.0.0.1:8787', server.url);
+    const { stdout } = await promisify(execFile)('sh', ['-ec', script], { env });
+    assert.match(
+      stdout,
+      /"run_id"[^]*id: 1\nevent: user_message\n[^]*event: run_finished\n[^]*"reply":\{"text":"Added it\."[^]*\+OK = True/,
+    );
+    assert.equal(read(server.env.HOME, 'src/api/health.py'), 'OK = True\n');
+    assert.match(
+      (await plnt(server, ['usage', '--tenant', 'acme', '--since', '1h'])).stdout,
+      /coder +claude-sonnet-5-6 +2 [^]*total +3 /,
+    );
+  });
+
+  it('resumes a stream from Last-Event-ID, which outranks `after`', async () => {
+    const server = await startServer({ agents: { coder: ['Done.'] } });
+    const acme = await server.tenant('acme');
+    const { session_id, events } = await acme.ask('go', coder);
+    const url = `/v1/tenants/acme/sessions/${session_id}/stream?until_idle=1&after=1`;
+    const idsFrom = async (headers) =>
+      (await server.request('GET', url, { token: acme.key, headers })).text
+        .match(/(?<=^id: )\d+/gm)
+        .map(Number);
+    const all = events.flatMap(({ seq }) => seq ?? []);
+    assert.deepEqual(
+      [await idsFrom({}), await idsFrom({ 'last-event-id': '4' })],
+      [all.slice(1), all.slice(4)],
+    );
+  });
+
+  it('names what is wrong with a request', async () => {
+    const server = await startServer({});
+    const { key: token } = await server.tenant('acme');
+    const cases = [
+      ['POST', 'sessions', '{"workspace":', 422, /not JSON/],
+      ['POST', 'sessions', '[]', 422, /must be a JSON object/],
+      ['POST', 'sessions', { workspce: '.' }, 422, /workspce: there is no such field/],
+      ['POST', 'sessions', { workspace: 'a\0b' }, 422, /workspace: /],
+      ['POST', 'sessions', { user_id: 'x'.repeat(2 << 20) }, 413, /larger than 1 MB/],
+      ['POST', 'installs', { bundle: '../coder' }, 422, /bundle: /],
+      ['GET', 'sessions?limit=many', undefined, 422, /limit: /],
+      ['PUT', 'sessions', undefined, 405, /takes POST, GET/],
+      ['GET', 'nothing', undefined, 404, /no such route/],
+    ];
+    for (const [method, route, body, status, detail] of cases) {
+      const response = await server.request(method, `/v1/tenants/acme/${route}`, { token, body });
+      assert.equal(response.status, status, `${method} ${route}`);
+      assert.match(response.json.detail, detail);
+    }
+    assert.equal(
+      (await server.request('POST', '/v1/tenants/acme/sessions', { token, body: '\ufeff{}\r\n' })).status,
+      201,
+    );
+  });
+
+  it('refuses more runs than a tenant or the server may have, and stores nothing of them', async () => {
+    const server = await startServer(stall, { env: { PLNT_MAX_TENANT_RUNS: '2', PLNT_MAX_RUNS: '3' } });
+    const [acme, other] = [await server.tenant('acme'), await server.tenant('other')];
+    const first = await acme.send('go', coder);
+    await acme.send('go', coder);
+    const session_id = await acme.session(coder);
+    await assert.rejects(acme.send('go', { session_id }), { code: 'limit', hint: /PLNT_MAX_TENANT_RUNS/ });
+    await other.send('go', coder);
+    await assert.rejects(other.send('go', coder), { code: 'limit', hint: /PLNT_MAX_RUNS/ });
+    assert.deepEqual(await acme.call('events', { session_id }), { events: [] });
+    await acme.call('kill', { session_id: first.session_id });
+    await first.done;
+    await acme.send('go', { session_id });
+  });
+
+  it('drops a reader that falls behind, without holding up the run', async () => {
+    const begin = gate();
+    let step = 0;
+    const chatter = async () => (
+      await begin.hold,
+      ++step <= 30
+        ? {
+            thinking: 'x'.repeat(300_000),
+            ...call('read_file', { path: `n${step}` }),
+            usage: { input: 1, output: 1 },
+          }
+        : 'Done.'
+    );
+    const server = await startServer(chatter, {
+      server: { wire: 'chat' },
+      env: { PLNT_MODEL_NUM_CTX: '99000000' },
+    });
+    const acme = await server.tenant('acme');
+    const session_id = await acme.session(coder);
+    await acme.call('send_message', { session_id, text: 'go' });
+    const request = http.get(`${server.url}/v1/tenants/acme/sessions/${session_id}/stream`, {
+      headers: { authorization: `Bearer ${acme.key}` },
+    });
+    const [response] = await once(request, 'response');
+    begin.release();
+    await until(async () => !(await acme.call('get_session', { session_id })).running);
+    const text = Buffer.concat(await response.toArray()).toString();
+    assert.match(text.slice(-300), /event: error\ndata: .*read too slowly/);
+    assert.equal((await acme.call('transcript', { session_id })).turns[0].outcome, 'ok');
+  });
+
+  it('ends runs properly when it is shut down, and their streams tell of it', async function () {
+    if (process.platform === 'win32') skip(this, 'Windows has no SIGTERM');
+    const server = await startServer(stall);
+    const run = await (await server.tenant('acme')).send('go', coder);
+    await until(() => run.of('text_delta').length);
+    server.cli.child.kill('SIGTERM');
+    assert.equal((await server.cli.done).code, 0);
+    await until(() => run.of('run_finished').length);
+    assert.deepEqual(
+      [run.of('run_error')[0].error, run.of('run_finished')[0].outcome],
+      ['plnt was shut down.', 'killed'],
+    );
+  });
+
+  it('deletes a tenant that is in the middle of a run', async () => {
+    const server = await startServer(stall);
+    const acme = await server.tenant('acme');
+    const run = await acme.send('go', coder);
+    await until(() => run.of('text_delta').length);
+    await acme.admin('delete_tenant', {});
+    await server.model.requests[0].closed;
+    assert.deepEqual(fs.readdirSync(`${server.home}/tenants`), []);
+  });
+
+  it('describes each route that it serves, and says when its port is taken', async () => {
+    const server = await startServer({});
+    const { paths } = (await server.request('GET', '/openapi.json')).json;
+    const described = Object.entries(paths).flatMap(([path, methods]) =>
+      Object.keys(methods).map((method) => `${method.toUpperCase()} ${path.slice(3)}`),
+    );
+    assert.deepEqual(
+      described.sort(),
+      ROUTES.map(({ route }) => route)
+        .filter((route) => !route.includes('playground'))
+        .sort(),
+    );
+    assert.deepEqual(
+      paths['/v1/tenants/{t}/sessions/{session_id}/messages'].post.requestBody.content['application/json']
+        .schema.required,
+      ['text'],
+    );
+    for (const url of ['/v1/playground', '/playground', '/assets/cli-main.js'])
+      assert.equal((await server.request('GET', url)).status, 404);
+    const second = await plnt(server, ['serve', '--port', new URL(server.url).port]);
+    assert.deepEqual([second.code, /Cannot listen/.test(second.stderr)], [1, true]);
+  });
+});
