@@ -24,6 +24,11 @@ export function useView(suite, files, { settings } = {}) {
     },
     /** Runs a function in the webview. */
     evaluate: (work, argument) => view.css('body').evaluate(work, argument),
+    async newChat() {
+      await view.editor.command('plnt: new chat');
+      await view.role('list', 'Examples').waitFor();
+      await view.box.fill('');
+    },
     async send(text) {
       await view.box.fill(text);
       await view.box.press('Enter');
@@ -53,11 +58,7 @@ export function useView(suite, files, { settings } = {}) {
     await view.box.waitFor();
     await view.editor.resizeSidebar(300);
   });
-  suite.beforeEach(async () => {
-    await view.editor.command('plnt: new chat');
-    await view.role('list', 'Examples').waitFor();
-    await view.box.fill('');
-  });
+  suite.beforeEach(view.newChat);
   suite.afterAll(async () => {
     await view.editor?.close();
     await view.model?.close();

@@ -10,7 +10,7 @@ import type { Diffs } from './diffs.ts';
 const STATUS_MS = 5000;
 
 /** The hunks that the user had before them. Whatever an agent has written since is not part of a decision. */
-export type Seen = Selection & { hunks: string[] };
+export type Seen = Selection & { paths: string[]; hunks: string[] };
 
 export interface Decisions {
   accept: (seen: Seen) => Promise<void>;

@@ -9,7 +9,7 @@ import { activeTab, type Address, addressOf, allTabs, uriInTab, uriOf } from './
 
 const ALL_TITLE = 'plnt: all changes';
 /** VS Code loads every file of an all-files diff before it shows the first. */
-const MAX_LISTED = 50;
+const MAX_LISTED = 20;
 const TYPING_MS = 30_000;
 
 interface OpenOptions extends vscode.TextDocumentShowOptions {
@@ -62,7 +62,8 @@ export function createDiffs(shown: ShownSession, documents: SideDocuments): Diff
       file.status === 'added' && !file.conflict ? undefined : sideUri(file, 'before'),
       sideUri(file, 'after'),
     ]);
-    const title = page.length < files.length ? `${ALL_TITLE}, the first of ${files.length}` : ALL_TITLE;
+    const pages = Math.ceil(files.length / MAX_LISTED);
+    const title = pages > 1 ? `${ALL_TITLE}, page 1 of ${pages}` : ALL_TITLE;
     await close(old);
     await vscode.commands.executeCommand('vscode.changes', title, resources);
   }

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import type { LineRange, Sides } from '../../runtime/protocol/changes.ts';
+import type { Seen } from './decisions.ts';
 import { traitsOf } from './describe.ts';
 import type { SideDocuments } from './side-documents.ts';
 import { addressOf } from './uris.ts';
@@ -20,8 +21,7 @@ interface Bar {
 
 /** Accept and Reject under each hunk. Comment threads are the one stable way to put buttons into a diff. */
 export interface HunkThreads extends vscode.Disposable {
-  /** The id of the hunk that a bar belongs to. */
-  hunkOf: (thread: unknown) => string | undefined;
+  hunkOf: (thread: unknown) => Seen | undefined;
   createBar: (uri: vscode.Uri, bar: Bar) => vscode.CommentThread;
 }
 
@@ -41,7 +41,7 @@ function barOf({ file, places }: Sides, place: Sides['places'][number], index: n
 export function createHunkThreads(documents: SideDocuments): HunkThreads {
   let controller: vscode.CommentController | undefined;
   let timer: NodeJS.Timeout | undefined;
-  const targets = new WeakMap<object, string>();
+  const targets = new WeakMap<object, Seen>();
   const drawn = new Map<
     vscode.TextDocument,
     { version: number; threads: Map<string, vscode.CommentThread> }
@@ -80,7 +80,7 @@ export function createHunkThreads(documents: SideDocuments): HunkThreads {
       if (thread.label !== label) thread.label = label;
       old.delete(key);
       threads.set(key, thread);
-      targets.set(thread, place.id);
+      targets.set(thread, { paths: [sides.file.path], hunks: [place.id] });
     });
     for (const thread of old.values()) thread.dispose();
     drawn.set(document, { version: document.version, threads });

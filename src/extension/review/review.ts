@@ -38,6 +38,7 @@ function documentOf(source: Source): vscode.Uri | undefined {
 
 const seenIn = (row: Omit<Row, 'isGroup'>): Seen => ({
   agent: row.agent,
+  paths: row.files.map(({ path }) => path),
   hunks: hunksOf(row).map(({ id }) => id),
 });
 
@@ -80,10 +81,10 @@ export function createReview(parts: ReviewParts): Review {
 
   async function onHunk(decide: (seen: Seen) => Promise<void>, source: Source): Promise<void> {
     const clicked = threads.hunkOf(source);
-    if (clicked) return decide({ hunks: [clicked] });
+    if (clicked) return decide(clicked);
     const cursor = cursorIn(documents);
     const id = cursor && takeHunk(cursor);
-    if (id) await decide({ hunks: [id] });
+    if (id) await decide({ paths: [cursor.sides.file.path], hunks: [id] });
   }
 
   async function onAgent(decide: (seen: Seen) => Promise<void>, source: Source): Promise<void> {

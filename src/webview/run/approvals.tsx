@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useRef } from 'preact/hooks';
-import type { ApprovalAnswer } from '../../runtime/protocol/approvals.ts';
-import { formatArgv, plural } from '../../runtime/protocol/format.ts';
+import { type ApprovalAnswer, describeApproval } from '../../runtime/protocol/approvals.ts';
+import { plural } from '../../runtime/protocol/format.ts';
 import type { ToolStep, Turn } from '../../runtime/protocol/transcript.ts';
 import { Button } from '../ui/button.tsx';
 import { Icon } from '../ui/icon.tsx';
@@ -9,14 +9,6 @@ import { Failure } from '../ui/notice.tsx';
 import { useAction } from '../ui/use-action.ts';
 import { useHost } from './host.ts';
 import { awaitsApproval } from './status.tsx';
-
-const REASONS = {
-  unsandboxed: {
-    mark: 'not sandboxed',
-    risk: 'It starts in the private copy, but can reach all that you can.',
-  },
-  network: { mark: 'needs the network', risk: 'It can then download files and send data out.' },
-};
 
 interface Request {
   agent: string;
@@ -45,7 +37,7 @@ export function Approvals({ turn }: { turn: Turn | undefined }): VNode | null {
 function Prompt({ agent, approval, queued }: Request & { queued: number }): VNode {
   const { answerApproval } = useHost();
   const answering = useAction();
-  const { mark, risk } = REASONS[approval.reason];
+  const { wants, subject, mark, risk, always } = describeApproval(approval);
   const button = (
     answer: ApprovalAnswer,
     look: 'primary' | 'secondary' | 'link',
@@ -70,11 +62,11 @@ function Prompt({ agent, approval, queued }: Request & { queued: number }): VNod
       <p class="approval-title">
         <Icon name="shield" class="status-warning" />
         <span>
-          <strong>{agent}</strong> wants to run a command
+          <strong>{agent}</strong> {wants}
         </span>
       </p>
       <pre class="output" tabIndex={0}>
-        {showInvisible(formatArgv(approval.argv))}
+        {subject}
       </pre>
       <p class="muted">
         <span class="mark">{mark}</span> {risk}
@@ -83,14 +75,9 @@ function Prompt({ agent, approval, queued }: Request & { queued: number }): VNod
       <div class="buttons">
         {button('allow', 'primary', 'Allow')}
         {button('deny', 'secondary', 'Deny')}
-        {button('always', 'link', 'Allow this command here from now on')}
+        {button('always', 'link', always)}
       </div>
-      {queued > 0 && <p class="muted">{plural(queued, 'more command')} waiting</p>}
+      {queued > 0 && <p class="muted">{plural(queued, 'more request')} waiting</p>}
     </section>
   );
-}
-
-/** Characters that hide or reorder text would let a command pass for another. */
-function showInvisible(text: string): string {
-  return text.replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, (char) => `\\u{${char.codePointAt(0)?.toString(16)}}`);
 }

@@ -7,7 +7,13 @@ import { useRemembered } from '../ui/memory.ts';
 import { Markdown } from './markdown/markdown.tsx';
 import { ToolCall } from './tool-call.tsx';
 
-const NOTE_ICONS = { retry: 'refresh', guardrail: 'shield', compaction: 'fold' };
+const NOTE_ICONS = {
+  retry: 'refresh',
+  guardrail: 'shield',
+  compaction: 'fold',
+  steer: 'comment',
+  rules: 'law',
+};
 
 export const Step = memo(function Step({
   id,
@@ -31,7 +37,11 @@ export const Step = memo(function Step({
 export function Note({ kind, text }: { kind: keyof typeof NOTE_ICONS; text: string }): VNode {
   return (
     <p class="note">
-      <Icon name={NOTE_ICONS[kind]} label={kind} class={kind === 'compaction' ? '' : 'status-warning'} />
+      <Icon
+        name={NOTE_ICONS[kind]}
+        label={kind}
+        class={kind === 'retry' || kind === 'guardrail' ? 'status-warning' : ''}
+      />
       <span>{text}</span>
     </p>
   );

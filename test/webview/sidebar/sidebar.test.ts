@@ -76,7 +76,7 @@ describe('the sidebar', function () {
     view.script = { decide: [chat('Kept.')] };
     await view.send('a session to find');
     await view.ended();
-    await view.editor.command('plnt: new chat');
+    await view.newChat();
     const row = view.role('list', 'Sessions').getByRole('button', { name: /^a session to find/ });
     await view.editor.command('plnt: show sessions');
     await row.click();

@@ -1,0 +1,244 @@
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import fs from 'node:fs';
+import { EDITOR_TIMEOUT_MS, openEditor } from '../../support/editor.ts';
+import { call, gate } from '../../support/model-server.ts';
+import { put, read, scratch, until } from '../../support/scratch.ts';
+import { button, dialog, pictureFailure, region, reply, send } from '../on-screen.ts';
+import { create, editLine, numbered, shell, startAgents } from '../scripted-agents.ts';
+
+/** With PLNT_TEST_THEMES=1, each screenshot is also taken in these. */
+const THEMES = process.env.PLNT_TEST_THEMES ? ['light', 'high-contrast', 'dark'] : [];
+
+/** Every process, with its parent. */
+const processes = () =>
+  execFileSync('ps', ['-A', '-ww', '-o', 'pid=,ppid=,stat=,args='], { encoding: 'utf8' })
+    .trim()
+    .split('\n')
+    .map((line) => /(\d+) +(\d+) +(\S+) +(.*)/.exec(line))
+    .filter(([, , , state]) => !state.startsWith('Z'))
+    .map(([, pid, parent, , args]) => ({ pid: Number(pid), parent: Number(parent), args }));
+
+function descendants(pid, all = processes()) {
+  return all
+    .filter(({ parent }) => parent === pid)
+    .flatMap((child) => [child, ...descendants(child.pid, all)]);
+}
+
+describe('the review, in VS Code', function () {
+  this.timeout(EDITOR_TIMEOUT_MS);
+  const folder = scratch({ 'README.md': '# A project\n' });
+  let editor, model, page;
+
+  const bar = (...texts) =>
+    texts.reduce((all, hasText) => all.filter({ hasText }), page.locator('.review-widget'));
+  const row = (name) => page.getByRole('treeitem', { name });
+  const line = (text) => page.locator('.monaco-diff-editor .view-line', { hasText: text }).first();
+  const action = (scope, name) => scope.getByRole('button', { name }).first();
+  const allClosed = () => page.locator('.tabs-container .tab').first().waitFor({ state: 'detached' });
+
+  async function propose(files, agents) {
+    put(folder, files);
+    model.plan(agents);
+    await send(editor, 'change it');
+    await reply(editor);
+  }
+
+  async function picture(name) {
+    await editor.screenshot(name);
+    for (const theme of THEMES) {
+      await editor.theme(theme);
+      await editor.screenshot(`${name}-${theme}`);
+    }
+  }
+
+  before(async function () {
+    model = await startAgents();
+    editor = await openEditor(this, { folder, env: model.env, settings: { 'files.autoSave': 'off' } });
+    page = editor.page;
+  });
+  afterEach(async function () {
+    await pictureFailure(this, editor);
+    await editor?.command('Notifications: Clear All Notifications');
+  });
+  after(async () => {
+    await editor?.close();
+    await model?.close();
+  });
+
+  it("names each hunk's agent, and takes Accept and Reject by button and by key", async () => {
+    await propose(
+      { 'three.txt': numbered(24) },
+      {
+        coder: [editLine('three.txt', 3, 'first'), editLine('three.txt', 11, 'second')],
+        tester: [editLine('three.txt', 19, 'third')],
+      },
+    );
+    await bar('3 of 3', 'by tester').waitFor();
+    await page.keyboard.type('still typing');
+    assert.equal(await editor.sidebar.locator('textarea').inputValue(), 'still typing');
+    await picture('review-hunks');
+
+    await action(bar('1 of 3', 'by coder'), /Accept/i).click();
+    await action(bar('1 of 2', 'by coder'), /Reject/i).click();
+    await bar('of 2').first().waitFor({ state: 'detached' });
+    await bar('tester').waitFor();
+    await line('third').click();
+    await page.keyboard.press('ControlOrMeta+Enter');
+    await allClosed();
+    assert.equal(read(folder, 'three.txt'), numbered(24, { 3: 'first', 19: 'third' }));
+
+    await button(editor.toast('Accepted 1 change in three.txt'), 'Undo').click();
+    await row(/three\.txt/).waitFor();
+    assert.equal(read(folder, 'three.txt'), numbered(24, { 3: 'first' }));
+  });
+
+  it('shows every kind of change, and decides on hunks in the all-files diff', async () => {
+    const files = {
+      'src/app.js': numbered(30),
+      'old.txt': 'gone\n',
+      'before.txt': numbered(9),
+      'run.sh': 'echo hi\n',
+      'logo.png': Buffer.from([137, 0, 1]),
+    };
+    await propose(files, {
+      coder: [editLine('src/app.js', 4, 'edited'), create('added.txt', 'new\n')],
+      tidy: [
+        shell(
+          "rm old.txt; mv before.txt after.txt; chmod +x run.sh; printf '\\0\\2' >> logo.png; ln -s run.sh run",
+        ),
+      ],
+    });
+    for (const name of [/after\.txt, renamed from before\.txt/, /added\.txt, new file/])
+      await row(name).waitFor();
+    await editor.command('plnt: show all changes');
+    await page.locator('.multiDiffEntry .review-widget', { hasText: 'new file' }).waitFor();
+    await picture('review-all-files');
+
+    await action(bar('New file', 'by coder'), /Accept/i).click();
+    await page.locator('.multiDiffEntry .header', { hasText: 'added.txt' }).waitFor({ state: 'hidden' });
+    assert.equal(read(folder, 'added.txt'), 'new\n');
+    await page.locator('.multiDiffEntry .view-line', { hasText: '5 bytes' }).click();
+    await page.keyboard.press('ControlOrMeta+Backspace');
+    await row(/logo\.png/).waitFor({ state: 'detached' });
+    await page.locator('.tab', { hasText: '(5 files)' }).waitFor();
+    await action(page.locator('.editor-actions'), /accept these files/).click();
+    await allClosed();
+    assert.equal(fs.readlinkSync(`${folder}/run`), 'run.sh');
+    assert.deepEqual(
+      ['old.txt', 'before.txt', 'after.txt'].filter((name) => fs.existsSync(`${folder}/${name}`)),
+      ['after.txt'],
+    );
+  });
+
+  it("warns before rejecting an agent's work that another built on, and exports the rest", async () => {
+    await propose({}, { coder: [create('lib.txt', 'lib\n')], tester: [create('lib.test.txt', 'test\n')] });
+    await editor.command('plnt: group changes by agent');
+    await row(/^coder/).hover();
+    await picture('review-by-agent');
+    await row(/^coder/).hover();
+    await action(row(/^coder/), /reject/).click();
+    assert.match(await dialog(editor).innerText(), /tester built on it/);
+    await button(dialog(editor), 'Reject').click();
+    await row(/^coder/).waitFor({ state: 'detached' });
+    await editor.command('plnt: group changes by file');
+
+    await editor.command('plnt: export changes as a patch');
+    await until(async () =>
+      (await page.locator('.quick-input-box input').inputValue()).endsWith('plnt.patch'),
+    );
+    await button(page.locator('.quick-input-widget'), 'OK').click();
+    await editor.toast('Saved').waitFor();
+    assert.deepEqual(read(folder, 'plnt.patch').match(/^\+\+\+ .*/gm), ['+++ b/lib.test.txt']);
+  });
+
+  it('leaves a conflicting file alone until the merge is accepted', async () => {
+    await propose(
+      { 'clash.txt': numbered(16) },
+      { coder: [editLine('clash.txt', 2, 'fine'), editLine('clash.txt', 10, 'theirs')] },
+    );
+    await bar('2 of 2').waitFor();
+    put(folder, { 'clash.txt': numbered(16, { 10: 'mine' }) });
+    await bar('Conflict').waitFor();
+    await editor.command('plnt: accept all changes');
+    await editor.toast('clash.txt').waitFor();
+    assert.equal(read(folder, 'clash.txt'), numbered(16, { 10: 'mine' }));
+    await picture('review-conflict');
+
+    await action(bar('Conflict'), /resolve/i).click();
+    await action(bar('Edit this side'), /Accept/i).waitFor();
+    await page.keyboard.type('mine and ');
+    await picture('review-merge');
+    await action(bar('Edit this side'), /Accept/i).click();
+    await allClosed();
+    assert.equal(read(folder, 'clash.txt'), numbered(16, { 2: 'fine', 10: 'mine and theirs' }));
+  });
+
+  it("shows a pending change against today's text after a reload, and writes and dirties nothing", async () => {
+    await propose({ 'reload.txt': numbered(12) }, { coder: [editLine('reload.txt', 10, 'agent')] });
+    await bar('coder').waitFor();
+    const today = numbered(12, { 1: 'today' });
+    await editor.reload();
+    put(folder, { 'reload.txt': today });
+    const { mtimeMs } = fs.statSync(`${folder}/reload.txt`);
+    await region(editor, 'Reply').waitFor();
+    await line('today').waitFor();
+    await bar('coder').waitFor();
+
+    await editor.command('plnt: new chat');
+    await allClosed();
+    await editor.command('plnt: show sessions');
+    await editor.sidebar.getByRole('list', { name: 'Sessions' }).getByText('change it').first().click();
+    await row(/reload\.txt/).click();
+    await line('today').waitFor();
+    await line('agent').waitFor();
+    assert.equal(await page.locator('.tab.dirty').count(), 0);
+    assert.deepEqual(
+      [read(folder, 'reload.txt'), fs.statSync(`${folder}/reload.txt`).mtimeMs],
+      [today, mtimeMs],
+    );
+  });
+
+  it('runs a command that needs approval only once it is allowed, and tells of it while the sidebar is hidden', async () => {
+    const asking = (name) => call('execute', { argv: ['touch', name], network: true });
+    const { hold, release } = gate();
+    model.plan({ coder: [{ ...asking('denied.txt'), hold }, asking('allowed.txt')] });
+    await send(editor, 'run them');
+    const approval = (name) => region(editor, 'Approval').filter({ hasText: name });
+    await region(editor, 'Agent coder').waitFor();
+    await editor.command('View: Show Explorer');
+    release();
+    await button(editor.toast('coder waits'), 'Show').click();
+    await button(approval('denied.txt'), 'Deny').click();
+    await button(approval('allowed.txt'), 'Allow').click();
+    await row(/allowed\.txt/).waitFor();
+    await reply(editor);
+    assert.equal(await row(/denied\.txt/).count(), 0);
+  });
+
+  it('leaves no process when the extension host dies during a command, and keeps the changes', async () => {
+    model.plan({ coder: [create('survivor.txt', 'kept\n'), call('execute', { argv: ['sleep', '271'] })] });
+    await send(editor, 'wait');
+    const runtime = descendants(process.pid).find(
+      ({ args }) => args.includes(editor.profile) && args.endsWith('dist/runtime.js'),
+    );
+    await until(async () => {
+      if (await button(editor.sidebar, 'Allow').isVisible()) await button(editor.sidebar, 'Allow').click();
+      return descendants(runtime.pid).some(({ args }) => args === 'sleep 271');
+    });
+    const doomed = [runtime, ...descendants(runtime.pid)].map(({ pid }) => pid);
+    process.kill(runtime.parent, 'SIGKILL');
+    await until(
+      () => !processes().some(({ pid }) => doomed.includes(pid)),
+      'the runtime and its children to end',
+    );
+
+    // VS Code starts a new extension host by itself.
+    await editor.sidebar.getByRole('alert').waitFor();
+    await row(/survivor\.txt/).waitFor();
+    await editor.screenshot('review-after-crash');
+    await editor.command('plnt: accept all changes');
+    await editor.toast('Accepted').waitFor();
+    assert.equal(read(folder, 'survivor.txt'), 'kept\n');
+  });
+});
