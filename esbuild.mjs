@@ -25,6 +25,9 @@ const BUNDLES = {
   'tool-hooks.cjs': ['src/runtime/tools/custom/node/hooks.ts', node],
   'extension.cjs': ['src/extension/main.ts', node],
   'sidebar.js': ['src/webview/sidebar/main.tsx', browser],
+  'agents.js': ['src/webview/agents/main.tsx', browser],
+  'console.js': ['src/webview/console/main.tsx', browser],
+  'playground.js': ['src/webview/playground/main.tsx', browser],
 };
 
 /** A running editor or test may load the file at any moment, so it never sees half of one. */

@@ -3,6 +3,7 @@ import type { EditorApi } from '../runtime/protocol/editor.ts';
 import { explain } from '../runtime/protocol/errors.ts';
 import { plural } from '../runtime/protocol/format.ts';
 import { clientOf } from '../runtime/protocol/rpc.ts';
+import { createAgents } from './agents/agents.ts';
 import { bufferHandlers } from './buffers.ts';
 import { createChat } from './chat.ts';
 import { languageModelHandlers } from './language-models.ts';
@@ -16,6 +17,7 @@ import { createRuntime } from './runtime.ts';
 import { runSettings } from './settings.ts';
 import { createShownSession } from './shown-session.ts';
 import { createSidebar } from './sidebar.ts';
+import { createStatus } from './status/status.ts';
 
 /** Only registers things: the runtime starts with the first call that needs it. */
 export function activate(context: vscode.ExtensionContext): object | undefined {
@@ -47,8 +49,13 @@ export function activate(context: vscode.ExtensionContext): object | undefined {
     chat,
     diffs: review.diffs,
   });
+  const parts = { context, log, runtime, connection, shown, chat, sidebar };
+  const agents = createAgents(parts);
+  const status = createStatus(parts);
 
   context.subscriptions.push(
+    agents,
+    status,
     sidebar,
     review,
     shown,
@@ -88,5 +95,5 @@ export function activate(context: vscode.ExtensionContext): object | undefined {
 
   // Whatever is returned can be reached by every other extension, so only tests get these.
   const testing = context.extensionMode === vscode.ExtensionMode.Test;
-  return testing ? { runtime, editor, connection, shown, chat, review, sidebar } : undefined;
+  return testing ? { ...parts, editor, review, agents, status } : undefined;
 }

@@ -56,6 +56,11 @@ export const SIDEBAR_OPERATIONS = [
   'stream',
   'kill',
   'answer_approval',
+  'answer_plan',
+  'steer',
+  'retry',
+  'rewind',
+  'rename_session',
 ] as const;
 
 export type SidebarApi = SidebarActions & Pick<RuntimeApi, (typeof SIDEBAR_OPERATIONS)[number]>;
