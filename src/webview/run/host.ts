@@ -17,6 +17,14 @@ export interface HostActions {
   /** Sends the message of a failed turn again. */
   resend?: (text: string) => Promise<unknown>;
   answerApproval?: (approval_id: string, answer: ApprovalAnswer) => Promise<unknown>;
+  /** Runs the proposed plan with these of its agents. Turning it down needs `stop`. */
+  answerPlan?: (agents: RuntimeApi['answer_plan']['input']['agents']) => Promise<unknown>;
+  /** Stops one agent, or with none the run. */
+  stop?: (agent_id?: string) => Promise<unknown>;
+  /** Runs one agent of the last turn again with those that depend on it, or with none the whole turn. */
+  retry?: (agent_id?: string) => Promise<unknown>;
+  /** Takes a turn and all later ones back. The view has asked the user already. */
+  rewind?: (run_id: string) => Promise<unknown>;
   /** How this host's user gets a file that was left out into the private copy. */
   includeHint?: string;
 }
