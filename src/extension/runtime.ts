@@ -9,6 +9,12 @@ import { type Client, createPeer, type Message, type Peer } from '../runtime/pro
 const MAX_DEATHS = 4;
 const DEATH_WINDOW_MS = 60_000;
 const EXIT_GRACE_MS = 3000;
+const STARTERS: (keyof RuntimeApi)[] = ['send_message', 'retry', 'play_demo'];
+
+export interface StartedRun {
+  session_id: string;
+  seq: number;
+}
 
 export interface Runtime extends vscode.Disposable {
   /** Starts the process if need be. */
@@ -19,6 +25,8 @@ export interface Runtime extends vscode.Disposable {
   pid: () => number | undefined;
   /** Open calls have failed, streams among them, and a new process is ready for calls. */
   onDidRestart: vscode.Event<void>;
+  /** A call from this window has started a run. `seq` is that of the run's first event. */
+  onDidStartRun: vscode.Event<StartedRun>;
   /** The process died too often to be restarted. */
   onDidGiveUp: vscode.Event<PlntError>;
 }
@@ -39,6 +47,7 @@ interface Child {
 export function createRuntime({ extensionPath, environment, editor, log }: Options): Runtime {
   const restarted = new vscode.EventEmitter<void>();
   const gaveUp = new vscode.EventEmitter<PlntError>();
+  const started = new vscode.EventEmitter<StartedRun>();
   let child: Child | undefined;
   let deaths: { at: number; error: PlntError }[] = [];
 
@@ -96,9 +105,15 @@ export function createRuntime({ extensionPath, environment, editor, log }: Optio
   }
 
   return {
-    call: (name, input, options) => {
+    call: async (name, input, options) => {
       const error = child ? undefined : refusal();
-      return error ? Promise.reject(error) : (child ??= start()).peer.call(name, input, options);
+      if (error) throw error;
+      const output = await (child ??= start()).peer.call(name, input, options);
+      if (STARTERS.includes(name)) {
+        const { session_id, seq = 1 } = { ...input, ...output } as { session_id: string; seq?: number };
+        started.fire({ session_id, seq });
+      }
+      return output;
     },
     warmUp: () => void (refusal() ?? (child ??= start())),
     restart: async () => {
@@ -109,6 +124,7 @@ export function createRuntime({ extensionPath, environment, editor, log }: Optio
     },
     pid: () => child?.process.pid,
     onDidRestart: restarted.event,
+    onDidStartRun: started.event,
     onDidGiveUp: gaveUp.event,
     dispose: () => void stop(),
   };

@@ -1,3 +1,4 @@
+import path from 'node:path';
 import * as vscode from 'vscode';
 import type { Environment } from '../runtime/protocol/editor.ts';
 
@@ -12,6 +13,8 @@ const RUN_VARIABLES = {
   'workspace.include': 'PLNT_WORKSPACE_INCLUDE',
   'workspace.maxMb': 'PLNT_WORKSPACE_MAX_MB',
   readOnly: 'PLNT_READ_ONLY',
+  python: 'PLNT_PYTHON',
+  bundlePath: 'PLNT_BUNDLE_PATH',
 };
 
 /** Settings that describe the models of one provider at one address. */
@@ -33,6 +36,7 @@ type Value = string | number | boolean | string[] | null;
 export function userSetting(name: string): string | undefined {
   const value = vscode.workspace.getConfiguration('plnt').inspect<Value>(name)?.globalValue;
   if (typeof value === 'boolean') return value ? '1' : '0';
+  if (name === 'bundlePath' && Array.isArray(value)) return value.join(path.delimiter) || undefined;
   return String(value ?? '').trim() || undefined;
 }
 

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import * as vscode from 'vscode';
 import { PlntError } from '../runtime/protocol/errors.ts';
-import { type Client, clientOf, createPeer, type Message, type Peer } from '../runtime/protocol/rpc.ts';
+import { type Client, clientOf } from '../runtime/protocol/rpc.ts';
 import {
   SIDEBAR_OPERATIONS,
   type SidebarActions,
@@ -11,12 +11,11 @@ import {
 import { openFolder } from './folders.ts';
 import { notify, reporting } from './notices.ts';
 import { sidebarActions, type SidebarParts } from './sidebar-actions.ts';
-import { sidebarPage } from './sidebar-page.ts';
+import { attachWebview } from './webview.ts';
 
 const VIEW = 'plnt.chat';
 
 type Forwarded = Omit<SidebarApi, keyof SidebarActions>;
-type Nothing = Record<never, never>;
 
 export interface Sidebar extends vscode.Disposable {
   /** Brings the sidebar up on a screen. The chat's message box takes the focus. */
@@ -80,26 +79,12 @@ export function createSidebar(extensionUri: vscode.Uri, parts: SidebarParts): Si
   );
 
   function resolveWebviewView(view: vscode.WebviewView): void {
-    const { webview } = view;
-    const dist = vscode.Uri.joinPath(extensionUri, 'dist');
-    let peer: Peer<Nothing> | undefined;
-    const hangUp = (): void => peer?.close(new Error('The view was closed.'));
-    const messages = webview.onDidReceiveMessage((message: Message) => {
-      // A page numbers its calls from 1, so that call shows that the page was loaded anew.
-      if (message.type === 'call' && message.id === 1) {
-        hangUp();
-        peer = createPeer<Nothing, SidebarApi>((reply) => void webview.postMessage(reply), api);
-      }
-      peer?.receive(message);
-    });
+    const link = attachWebview(view.webview, extensionUri, 'sidebar', api);
     view.onDidDispose(() => {
-      hangUp();
-      messages.dispose();
+      link.dispose();
       visible = () => false;
     });
     visible = () => view.visible;
-    webview.options = { enableScripts: true, localResourceRoots: [dist] };
-    webview.html = sidebarPage(webview, dist);
   }
 
   async function reveal(screen: SidebarState['screen']): Promise<void> {
