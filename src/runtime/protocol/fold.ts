@@ -68,10 +68,10 @@ function rewind(turns: Turn[], run_id: string): Turn[] {
 }
 
 function applyToTurn(turn: Turn, event: AnyEvent): Turn {
-  const onCard = (): Turn => ({
+  const onCard = (agents = turn.agents): Turn => ({
     ...turn,
     agents: replaceLast(
-      turn.agents,
+      agents,
       (card) => card.id === event.agent_id,
       (card) => applyToCard(card, event),
     ),
@@ -95,20 +95,18 @@ function applyToTurn(turn: Turn, event: AnyEvent): Turn {
     case 'agent_spawned': {
       const spec = event.payload;
       const { agent_id: id, role, bundle, intent, depends_on, version, tools, model } = spec;
-      const card = newCard({ id, role, bundle, intent, depends_on });
-      const running: AgentCard = {
-        ...card,
-        version,
-        tools,
-        model,
-        spec,
-        status: 'running',
-        started_at: event.ts,
-      };
-      const agents = byParent
-        ? [...turn.agents, running]
-        : turn.agents.map((a) => (a.id === id ? running : a));
+      const planned = { id, role, bundle, intent, depends_on };
+      const started = { version, tools, model, spec, status: 'running', started_at: event.ts } as const;
+      const agents = withCard(turn.agents, planned).map((card) =>
+        card.id === id ? { ...card, ...planned, ...started } : card,
+      );
       return { ...turn, agents };
+    }
+    case 'tool_call': {
+      // An agent that no plan names may have to be set up, and approved, before it is spawned.
+      const { agent_id: id } = event;
+      const planned = { id, role: id, bundle: turn.bundle, intent: titleOf(turn.user.text), depends_on: [] };
+      return onCard(withCard(turn.agents, planned));
     }
     case 'model_call': {
       const { purpose } = event.payload;
@@ -144,7 +142,6 @@ function applyToTurn(turn: Turn, event: AnyEvent): Turn {
       return { ...turn, reviews: [...(turn.reviews ?? []), event.payload] };
     case 'thinking_delta':
     case 'command_output':
-    case 'tool_call':
     case 'tool_result':
     case 'files_changed':
     case 'approval_requested':
@@ -192,7 +189,7 @@ function applyToCard(card: AgentCard, event: AnyEvent): AgentCard {
       // The model may be in mid-reply, so its draft stays.
       return { ...card, steps: [...card.steps, { kind: 'steer', ...event.payload }] };
     case 'rules_read':
-      return note('rules', event.payload.step, `Follows ${event.payload.path}`);
+      return note('rules', event.payload.step, event.payload.path);
     case 'compaction': {
       const { step, tokens_before, tokens_after } = event.payload;
       return note(
@@ -306,6 +303,10 @@ function newTurn(run_id: string, ts: number, user: Turn['user']): Turn {
     model: null,
     ...unspent,
   };
+}
+
+function withCard(agents: AgentCard[], planned: PlannedAgent): AgentCard[] {
+  return agents.some(({ id }) => id === planned.id) ? agents : [...agents, newCard(planned)];
 }
 
 function newCard(planned: PlannedAgent): AgentCard {

@@ -21,7 +21,7 @@ export const ToolStep = z.object({
 });
 export type ToolStep = z.infer<typeof ToolStep>;
 
-/** Something that an agent said, or that happened to it, between tool calls. */
+/** Something that an agent said, or that happened to it, between tool calls. The text of `rules` is a path. */
 export const NoteStep = z.object({
   kind: z.enum(['text', 'thinking', 'retry', 'guardrail', 'compaction', 'steer', 'rules']),
   step: z.number(),

@@ -1,16 +1,20 @@
 import type { VNode } from 'preact';
 import { memo } from 'preact/compat';
 import { useEffect, useRef } from 'preact/hooks';
-import { plural } from '../../runtime/protocol/format.ts';
+import { listNames, plural } from '../../runtime/protocol/format.ts';
+import { awaitsApproval, hasEnded } from '../../runtime/protocol/standing.ts';
 import type { AgentCard } from '../../runtime/protocol/transcript.ts';
+import { Button, IconButton } from '../ui/button.tsx';
 import { Chevron } from '../ui/disclosure.tsx';
 import { useRemembered } from '../ui/memory.ts';
-
+import { Failure } from '../ui/notice.tsx';
 import { Head, Tail } from '../ui/paged.tsx';
+import { useAction } from '../ui/use-action.ts';
 import { FileRow } from './file-row.tsx';
+import { useHost } from './host.ts';
 import { Markdown } from './markdown/markdown.tsx';
 import { Spec } from './spec.tsx';
-import { describeSource, describeSpend, dotted, Elapsed, listNames, StatusIcon } from './status.tsx';
+import { describeSource, describeSpend, dotted, Elapsed, StatusIcon } from './status.tsx';
 import { Step, Thinking } from './step.tsx';
 
 const STEPS_SHOWN = 10;
@@ -26,9 +30,16 @@ interface Props {
   unanswered: boolean;
   /** Each new value unfolds the card and brings it into view. */
   reveal?: object;
+  /** Stopping it would be stopping the run. */
+  alone: boolean;
+  /** Present if it is worth running again: the agents that would run after it. */
+  retryWith?: readonly string[];
 }
 
-export const Card = memo(function Card({ id, card, reply, error, unanswered, reveal }: Props): VNode {
+export const Card = memo(function Card(props: Props): VNode {
+  const { id, card, reply, error, unanswered, reveal, alone, retryWith } = props;
+  const { stop, retry } = useHost();
+  const action = useAction();
   const [open, setOpen] = useRemembered(
     id,
     card.status === 'running' || (unanswered && card.answer !== null),
@@ -42,9 +53,9 @@ export const Card = memo(function Card({ id, card, reply, error, unanswered, rev
 
   const changed = card.files.filter(({ op }) => op !== 'read');
   const answer = card.draft ?? (card.answer === reply ? null : card.answer);
-  const ownError = card.started_at !== null && card.error !== null && !error?.includes(card.error);
+  const ownError = card.error !== null && !error?.includes(card.error);
   return (
-    <section class="card" aria-label={`Agent ${card.id}`} data-status={card.status}>
+    <section class="card" aria-label={`Agent ${card.id}`} data-status={card.status} tabIndex={-1}>
       <button
         type="button"
         class="card-header"
@@ -63,9 +74,19 @@ export const Card = memo(function Card({ id, card, reply, error, unanswered, rev
         <Chevron open={open} />
         <span class="card-summary">{summarise(card)}</span>
       </button>
+      {stop && !alone && !hasEnded(card) && (
+        <IconButton
+          icon="debug-stop"
+          label={`${card.status === 'running' ? 'Stop' : 'Skip'} ${card.id}`}
+          class="card-stop"
+          onClick={() => void action.run(() => stop(card.id))}
+        />
+      )}
       {open && (
         <div class="card-body">
-          <p class="intent">{card.intent}</p>
+          <p class="intent" tabIndex={0}>
+            {card.intent}
+          </p>
           {card.spec && <Spec id={`${id}/spec`} spec={card.spec} />}
           <Tail id={`${id}/steps`} items={card.steps} size={STEPS_SHOWN} noun="step">
             {(step, index) => <Step key={index} id={`${id}/${index}`} step={step} />}
@@ -82,6 +103,20 @@ export const Card = memo(function Card({ id, card, reply, error, unanswered, rev
         </div>
       )}
       {ownError && <p class="card-error">{card.error}</p>}
+      {retry && retryWith && (
+        <div class="card-retry">
+          <Button
+            look="link"
+            icon="refresh"
+            busy={action.busy}
+            onClick={() => void action.run(() => retry(card.id))}
+          >
+            Retry {card.id}
+            {retryWith.length > 0 && `, then ${listNames(retryWith)}`}
+          </Button>
+        </div>
+      )}
+      <Failure error={action.error} />
     </section>
   );
 });
@@ -91,7 +126,9 @@ export function countCalls(card: AgentCard): string {
 }
 
 function summarise(card: AgentCard): string {
+  if (card.steps.some(awaitsApproval)) return 'Waits for your approval';
   if (card.started_at !== null) return dotted(countCalls(card), describeSpend(card));
   if (card.status !== 'waiting') return 'Never started';
+  if (card.steps.length) return 'Starting';
   return card.depends_on.length ? `Starts after ${listNames(card.depends_on)}` : 'Queued';
 }

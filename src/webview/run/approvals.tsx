@@ -2,28 +2,16 @@ import type { VNode } from 'preact';
 import { useRef } from 'preact/hooks';
 import { type ApprovalAnswer, describeApproval } from '../../runtime/protocol/approvals.ts';
 import { plural } from '../../runtime/protocol/format.ts';
-import type { ToolStep, Turn } from '../../runtime/protocol/transcript.ts';
+import { type OpenRequest, requestsOf } from '../../runtime/protocol/standing.ts';
+import type { Turn } from '../../runtime/protocol/transcript.ts';
 import { Button } from '../ui/button.tsx';
 import { Icon } from '../ui/icon.tsx';
 import { Failure } from '../ui/notice.tsx';
 import { useAction } from '../ui/use-action.ts';
 import { useHost } from './host.ts';
-import { awaitsApproval } from './status.tsx';
-
-interface Request {
-  agent: string;
-  approval: NonNullable<ToolStep['approval']>;
-}
-
-export function requestsOf(turn: Turn | undefined): Request[] {
-  if (turn?.outcome !== null) return [];
-  return turn.agents.flatMap((card) =>
-    card.steps.filter(awaitsApproval).map(({ approval }) => ({ agent: card.id, approval })),
-  );
-}
 
 /**
- * Asks about one command at a time, and keeps to it until it is answered, so that it never changes under
+ * Asks about one request at a time, and keeps to it until it is answered, so that it never changes under
  * the pointer. It doesn't take the focus: a key meant for the message box must not allow a command.
  */
 export function Approvals({ turn }: { turn: Turn | undefined }): VNode | null {
@@ -34,7 +22,7 @@ export function Approvals({ turn }: { turn: Turn | undefined }): VNode | null {
   return request ? <Prompt key={shown.current} {...request} queued={requests.length - 1} /> : null;
 }
 
-function Prompt({ agent, approval, queued }: Request & { queued: number }): VNode {
+function Prompt({ agent, approval, queued }: OpenRequest & { queued: number }): VNode {
   const { answerApproval } = useHost();
   const answering = useAction();
   const { wants, subject, mark, risk, always } = describeApproval(approval);
@@ -46,7 +34,7 @@ function Prompt({ agent, approval, queued }: Request & { queued: number }): VNod
     answerApproval && (
       <Button
         look={look}
-        disabled={answering.busy}
+        busy={answering.busy}
         onClick={() => void answering.run(() => answerApproval(approval.approval_id, answer))}
       >
         {label}
@@ -66,7 +54,7 @@ function Prompt({ agent, approval, queued }: Request & { queued: number }): VNod
         </span>
       </p>
       <pre class="output" tabIndex={0}>
-        {subject}
+        {approval.argv ? subject : <Named subject={subject} />}
       </pre>
       <p class="muted">
         <span class="mark">{mark}</span> {risk}
@@ -79,5 +67,16 @@ function Prompt({ agent, approval, queued }: Request & { queued: number }): VNod
       </div>
       {queued > 0 && <p class="muted">{plural(queued, 'more request')} waiting</p>}
     </section>
+  );
+}
+
+/** The name stands out from the details under it. */
+function Named({ subject }: { subject: string }): VNode {
+  const [name = ''] = subject.split('\n', 1);
+  return (
+    <>
+      <strong>{name}</strong>
+      {subject.slice(name.length)}
+    </>
   );
 }

@@ -1,7 +1,9 @@
 import { Fragment, type VNode } from 'preact';
+import { listNames } from '../../runtime/protocol/format.ts';
+import { hasEnded } from '../../runtime/protocol/standing.ts';
 import type { AgentCard } from '../../runtime/protocol/transcript.ts';
 import { layOut, type Slot } from './plan-layout.ts';
-import { listNames, StatusIcon, statusLabel } from './status.tsx';
+import { StatusIcon, statusLabel } from './status.tsx';
 
 interface Props {
   agents: AgentCard[];
@@ -11,8 +13,7 @@ interface Props {
 /** The agents in dependency layers, top to bottom. A line is dashed until the agent that it comes from has ended. */
 export function Plan({ agents, onSelect }: Props): VNode {
   const cardOf = (slot: Slot): AgentCard => agents.find((card) => card.id === slot.id) as AgentCard;
-  const lineClass = (slot: Slot): string =>
-    ['waiting', 'running'].includes(cardOf(slot).status) ? 'line pending' : 'line';
+  const lineClass = (slot: Slot): string => (hasEnded(cardOf(slot)) ? 'line' : 'line pending');
   return (
     <figure class="plan" aria-label="Plan">
       {layOut(agents).map((row, depth) => (

@@ -1,6 +1,8 @@
 import type { VNode } from 'preact';
 import { formatCost, formatSeconds, formatTokens } from '../../runtime/protocol/format.ts';
-import type { AgentCard, ToolStep } from '../../runtime/protocol/transcript.ts';
+import type { PlannedAgent } from '../../runtime/protocol/plan.ts';
+import { awaitsApproval } from '../../runtime/protocol/standing.ts';
+import type { AgentCard } from '../../runtime/protocol/transcript.ts';
 import { Icon } from '../ui/icon.tsx';
 import { useNow } from '../ui/use-now.ts';
 
@@ -17,14 +19,8 @@ export function statusLabel(card: AgentCard): string {
   return STATUSES[card.status].label;
 }
 
-export function awaitsApproval(
-  step: AgentCard['steps'][number],
-): step is ToolStep & Required<Pick<ToolStep, 'approval'>> {
-  return step.kind === 'tool' && step.ok === null && step.approval?.answer === null;
-}
-
 export function StatusIcon({ card }: { card: AgentCard }): VNode {
-  if (card.status === 'running' && card.steps.some(awaitsApproval)) {
+  if (card.steps.some(awaitsApproval)) {
     return <Icon name="shield" label="Needs approval" class="status-warning" />;
   }
   const { icon, label } = STATUSES[card.status];
@@ -40,10 +36,6 @@ export function Elapsed({ card }: { card: AgentCard }): VNode {
   return <span class="figure">{running && seconds < 10 ? `${seconds}s` : formatSeconds(seconds)}</span>;
 }
 
-export function listNames(names: readonly string[]): string {
-  return [names.slice(0, -1).join(', '), names.at(-1)].filter(Boolean).join(' and ');
-}
-
 /** Empty while nothing has been spent. */
 export function describeSpend({ tokens, cost_usd }: Pick<AgentCard, 'tokens' | 'cost_usd'>): string {
   return tokens ? `${formatTokens(tokens)} tokens · ${formatCost(cost_usd)}` : '';
@@ -54,7 +46,11 @@ export function dotted(...facts: (string | false | null | undefined)[]): string 
   return facts.filter(Boolean).join(' · ');
 }
 
-export function describeSource({ bundle, version, role }: AgentCard): string {
+export function describeSource({
+  bundle,
+  version,
+  role,
+}: PlannedAgent & { version?: string | null }): string {
   if (bundle === null) return `${role} (invented role)`;
-  return version === null ? bundle : `${bundle}@${version}`;
+  return version ? `${bundle}@${version}` : bundle;
 }

@@ -4,16 +4,11 @@ import type { AgentCard } from '../../runtime/protocol/transcript.ts';
 import { Chevron } from '../ui/disclosure.tsx';
 import { Icon } from '../ui/icon.tsx';
 import { useRemembered } from '../ui/memory.ts';
+import { FileLink } from './links.tsx';
 import { Markdown } from './markdown/markdown.tsx';
 import { ToolCall } from './tool-call.tsx';
 
-const NOTE_ICONS = {
-  retry: 'refresh',
-  guardrail: 'shield',
-  compaction: 'fold',
-  steer: 'comment',
-  rules: 'law',
-};
+const NOTE_ICONS = { retry: 'refresh', guardrail: 'shield', compaction: 'fold' };
 
 export const Step = memo(function Step({
   id,
@@ -29,6 +24,22 @@ export const Step = memo(function Step({
       return <Markdown text={step.text} />;
     case 'thinking':
       return <Thinking id={id} text={step.text} />;
+    case 'steer':
+      return (
+        <p class="steer">
+          <span class="offscreen">You said: </span>
+          {step.text}
+        </p>
+      );
+    case 'rules':
+      return (
+        <p class="note">
+          <Icon name="book" />
+          <span>
+            Follows <FileLink path={step.text}>{step.text}</FileLink>
+          </span>
+        </p>
+      );
     default:
       return <Note kind={step.kind} text={step.text} />;
   }
@@ -37,11 +48,7 @@ export const Step = memo(function Step({
 export function Note({ kind, text }: { kind: keyof typeof NOTE_ICONS; text: string }): VNode {
   return (
     <p class="note">
-      <Icon
-        name={NOTE_ICONS[kind]}
-        label={kind}
-        class={kind === 'retry' || kind === 'guardrail' ? 'status-warning' : ''}
-      />
+      <Icon name={NOTE_ICONS[kind]} label={kind} class={kind === 'compaction' ? '' : 'status-warning'} />
       <span>{text}</span>
     </p>
   );

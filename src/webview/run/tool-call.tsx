@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import { clip, subjectOf } from '../../runtime/protocol/format.ts';
+import { awaitsApproval } from '../../runtime/protocol/standing.ts';
 import type { ToolStep } from '../../runtime/protocol/transcript.ts';
 import { Chevron } from '../ui/disclosure.tsx';
 import { Icon } from '../ui/icon.tsx';
@@ -8,7 +9,6 @@ import { Head } from '../ui/paged.tsx';
 import { FileRow } from './file-row.tsx';
 import { FileLink, withFileLinks } from './links.tsx';
 import { CodeBlock } from './markdown/code-block.tsx';
-import { awaitsApproval } from './status.tsx';
 
 const LIVE_LINES = 8;
 const MAX_SHOWN = 12_000;
@@ -22,6 +22,9 @@ const TOOLS = new Map([
   ['write_file', { icon: 'new-file', verb: 'Write', file: true }],
   ['edit_file', { icon: 'edit', verb: 'Edit', file: true }],
   ['execute', { icon: 'terminal', verb: 'Run', file: false }],
+  ['start_agent', { icon: 'hubot', verb: 'Start', file: false }],
+  ['start_tools', { icon: 'tools', verb: 'Start the tools of', file: false }],
+  ['start_server', { icon: 'plug', verb: 'Connect to', file: false }],
 ]);
 
 export function ToolCall({ id, call }: { id: string; call: ToolStep }): VNode {

@@ -2,8 +2,9 @@ import type { VNode } from 'preact';
 import { memo } from 'preact/compat';
 import { useState } from 'preact/hooks';
 import { formatSeconds, plural } from '../../runtime/protocol/format.ts';
+import { activityOf, type Attempt } from '../../runtime/protocol/standing.ts';
 import type { Turn } from '../../runtime/protocol/transcript.ts';
-import { Button } from '../ui/button.tsx';
+import { Button, IconButton } from '../ui/button.tsx';
 import { Icon } from '../ui/icon.tsx';
 import { Failure, Notice } from '../ui/notice.tsx';
 import { Progress } from '../ui/progress.tsx';
@@ -14,29 +15,39 @@ import { CopyProgress, LeftOutList } from './copy-status.tsx';
 import { useHost } from './host.ts';
 import { Markdown } from './markdown/markdown.tsx';
 import { Plan } from './plan.tsx';
+import { Proposal } from './proposal.tsx';
 import { Reviews } from './reviews.tsx';
 import { describeSpend, dotted } from './status.tsx';
 import { Note } from './step.tsx';
+import { Task } from './task.tsx';
 
 interface Props {
   turn: Turn;
   /** Counts from 1. */
   number: number;
   last: boolean;
+  /** Those of the session's agents that are worth running again. */
+  retries?: readonly Attempt[];
+  /** Present while the session can be rewound: what rewinding to before a turn would do. */
+  explainRewind?: (run_id: string) => string[];
 }
 
-export const TurnView = memo(function TurnView({ turn, number, last }: Props): VNode {
+export const TurnView = memo(function TurnView(props: Props): VNode {
+  const { turn, number, last, retries, explainRewind } = props;
   const { run_id, agents, reply } = turn;
   const [reveal, setReveal] = useState<{ id: string }>();
   const ended = turn.outcome !== null;
   const activity = activityOf(turn);
   const text = reply?.text ?? turn.draft;
+  const { retry } = useHost();
+  const retrying = useAction();
+  const again =
+    retry && last && ended ? () => void (retrying.busy || retrying.run(() => retry())) : undefined;
   return (
-    <article class="turn" aria-label={`Turn ${number}`}>
-      <div class="task" tabIndex={0}>
-        {turn.user.text}
-      </div>
-      {turn.parent && <Decision decision={turn.parent} />}
+    <article class="turn" aria-label={`Turn ${number}`} tabIndex={-1}>
+      <Task turn={turn} number={number} explainRewind={explainRewind} />
+      {turn.proposal && <Proposal id={`${run_id}:proposal`} proposal={turn.proposal} />}
+      {turn.parent && !turn.user.retry_of && <Decision decision={turn.parent} />}
       {agents.length > 1 && <Plan agents={agents} onSelect={(id) => setReveal({ id })} />}
       {agents.length > 0 && (
         <div class="cards">
@@ -49,6 +60,8 @@ export const TurnView = memo(function TurnView({ turn, number, last }: Props): V
               error={turn.error}
               unanswered={ended && !reply}
               reveal={reveal?.id === card.id ? reveal : undefined}
+              alone={agents.length === 1}
+              retryWith={retries?.find((attempt) => attempt.card === card)?.dependents}
             />
           ))}
         </div>
@@ -56,22 +69,28 @@ export const TurnView = memo(function TurnView({ turn, number, last }: Props): V
       {turn.copying && <CopyProgress {...turn.copying} />}
       {!!turn.left_out?.length && <LeftOutList id={`${run_id}:left-out`} items={turn.left_out} />}
       {turn.retry && <Note kind="retry" text={turn.retry} />}
-      {activity && <Progress>{activity}</Progress>}
+      {activity && <Progress>{`${activity}…`}</Progress>}
       {text && (
         <section class="reply" aria-label={reply ? 'Reply' : undefined}>
           <Markdown text={text} />
         </section>
       )}
-      {turn.error !== undefined && <RunError turn={turn} last={last} />}
+      {turn.error !== undefined && <RunError turn={turn} last={last} again={again} />}
       {ended && (reply || turn.tokens > 0) && (
         <div class="turn-footer">
           <span title={turn.model ?? undefined}>
             {reply && <span>{sourceOf(turn)}</span>}{' '}
             <span>{dotted(describeSpend(turn), formatSeconds(turn.wall_seconds))}</span>
           </span>
-          {reply && <CopyButton text={reply.text} label="Copy reply" />}
+          {reply && (
+            <div class="turn-actions">
+              {again && <IconButton icon="refresh" label="Try again" onClick={again} />}
+              <CopyButton text={reply.text} label="Copy reply" />
+            </div>
+          )}
         </div>
       )}
+      {last && <Failure error={retrying.error} />}
       {turn.reviews && <Reviews reviews={turn.reviews} />}
     </article>
   );
@@ -93,45 +112,31 @@ function Decision({ decision: { kind, reason, plan } }: { decision: NonNullable<
   );
 }
 
-function RunError({ turn, last }: { turn: Turn; last: boolean }): VNode {
-  const { resend } = useHost();
-  const sending = useAction();
+function RunError({ turn, last, again }: { turn: Turn; last: boolean; again?: () => void }): VNode {
   const stopped = turn.outcome === 'killed';
   return (
-    <>
-      <Notice
-        kind={stopped ? 'info' : 'error'}
-        icon={stopped ? 'stop-circle' : 'error'}
-        message={turn.error ?? ''}
-        hint={turn.hint}
-        alert={last}
-      >
-        {last && resend && turn.outcome !== null && (
-          <Button
-            icon="refresh"
-            disabled={sending.busy}
-            onClick={() => void sending.run(() => resend(turn.user.text))}
-          >
-            Send again
-          </Button>
-        )}
-      </Notice>
-      {last && <Failure error={sending.error} />}
-    </>
+    <Notice
+      kind={stopped ? 'info' : 'error'}
+      icon={stopped ? 'stop-circle' : 'error'}
+      message={turn.error ?? ''}
+      hint={turn.hint}
+      alert={last}
+    >
+      {again && (
+        <Button icon="refresh" onClick={again}>
+          Try again
+        </Button>
+      )}
+    </Notice>
   );
 }
 
-/** What the parent is busy with, while nothing else shows that the run is alive. */
-export function activityOf({ outcome, phase, agents, draft, reply, error }: Turn): string | null {
-  if (outcome !== null || draft || reply || error !== undefined) return null;
-  if (phase === 'synthesize') return 'Merging the answers…';
-  if (phase === 'decide') return 'Planning…';
-  return agents.length ? null : 'Starting…';
-}
-
-function sourceOf({ reply, agents }: Turn): string {
+function sourceOf({ user, reply, agents }: Turn): string {
   const answered = agents.filter((card) => card.answer !== null);
-  if (reply?.source === 'synth') return `Merged from ${plural(answered.length, 'answer')}`;
+  if (reply?.source === 'synth')
+    return user.retry_of
+      ? 'Merged with the earlier answers'
+      : `Merged from ${plural(answered.length, 'answer')}`;
   if (reply?.source === 'agent') return `From ${answered.map((card) => card.id).join(' and ')}`;
   return reply?.source === 'clarify' ? 'Asked by the parent' : 'From the parent';
 }
