@@ -5,6 +5,20 @@ import * as esbuild from 'esbuild';
 import { noticesFor } from './scripts/notices.mjs';
 
 const root = import.meta.dirname;
+
+/** See src/runtime/models/light-fetch.ts. Web streams and blobs are as slow to load, and as little needed. */
+const lightFetch = {
+  name: 'light-fetch',
+  setup: (build) =>
+    build.onLoad({ filter: /@anthropic-ai[\\/]sdk[\\/].*\.mjs$/ }, ({ path: file }) => {
+      const own = JSON.stringify(path.join(root, 'src/runtime/models/light-fetch.ts'));
+      const source = fs
+        .readFileSync(file, 'utf8')
+        .replace(/globalThis\.(ReadableStream|Blob) &&/g, 'false &&');
+      return { contents: `import { Headers, FormData } from ${own};\n${source}` };
+    }),
+};
+
 const node = {
   platform: 'node',
   format: 'cjs',
@@ -13,12 +27,14 @@ const node = {
   // Its main file is UMD, whose imports a bundler cannot follow.
   alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
 };
+/** The runtime loads from a code cache, where `import()` is not to be had. */
+const runtime = { ...node, supported: { 'dynamic-import': false }, plugins: [lightFetch] };
 const browser = { target: 'es2023', loader: { '.ttf': 'file' } };
 
 /** Each file of dist/, with its entry point and what it runs on. */
 const BUNDLES = {
-  'cli-main.js': ['src/runtime/hosts/cli/main.ts', node],
-  'runtime.js': ['src/runtime/hosts/ipc/main.ts', node],
+  'cli-main.js': ['src/runtime/hosts/cli/main.ts', runtime],
+  'runtime.js': ['src/runtime/hosts/ipc/main.ts', runtime],
   'copy-worker.js': ['src/runtime/workspace/copy/worker.ts', node],
   'mcp-client.cjs': ['src/runtime/tools/mcp/sdk.ts', node],
   'tool-host.cjs': ['src/runtime/tools/custom/node/main.ts', node],
@@ -80,7 +96,7 @@ export async function build({
         metafile: true,
         write: false,
         logLevel: 'warning',
-        plugins: [writeOutput],
+        plugins: [...(target.plugins ?? []), writeOutput],
       };
       if (watch) return (await esbuild.context(options)).watch();
       await esbuild.build(options).then(

@@ -1,9 +1,10 @@
 import assert from 'node:assert/strict';
-import { spawn } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
+import fs from 'node:fs';
 import path from 'node:path';
 import { ROOT } from '../../scripts/toolchain.mjs';
-import { read, scratch, until } from '../support/scratch.ts';
+import { put, read, scratch, until } from '../support/scratch.ts';
 
 /** Starts the launcher over a bundle whose source is `main`, in a Node that reports Node 20's Node-API version. */
 function launchOnOldNode(main, { record = process.execPath } = {}) {
@@ -52,5 +53,30 @@ describe('dist/cli.js in a checkout, on a Node too old for its SQLite', () => {
     run.child.kill('SIGKILL');
     // The output closes only once the newer Node has ended too.
     assert.equal((await run.closed)[1], 'SIGKILL');
+  });
+});
+
+describe('the code cache of dist/cli.js', () => {
+  const start = (root, ...args) =>
+    execFileSync(process.execPath, [path.join(root, 'cli.js'), ...args]).toString();
+  const withBundle = (main) => scratch({ 'cli.js': read(ROOT, 'scripts/launcher.cjs'), 'cli-main.js': main });
+
+  it('is written once, and never serves another build of the same length', () => {
+    const root = withBundle('console.log("one")');
+    const caches = () =>
+      fs
+        .readdirSync(path.join(root, 'code-cache'))
+        .map((name) => fs.statSync(path.join(root, 'code-cache', name)).ino);
+    assert.equal(start(root), 'one\n');
+    const first = caches();
+    assert.deepEqual([start(root), caches(), first.length], ['one\n', first, 1]);
+    put(root, { 'cli-main.js': 'console.log("two")' });
+    assert.deepEqual([start(root), caches().length], ['two\n', 1]);
+  });
+
+  it('is done without where it cannot be written', () => {
+    const root = withBundle('console.log("one")');
+    put(root, { 'code-cache': 'not a folder' });
+    assert.equal(start(root, 'run'), 'one\n');
   });
 });

@@ -13,6 +13,7 @@ import { type Allowances, anthropicMessage, anthropicRequest, isCurrentClaude } 
 import type { ModelChoice } from './choose.ts';
 import { badReply, cutOff, failure, fromServer, notJson, refusal } from './failures.ts';
 import { send } from './http.ts';
+import { responseOf } from './light-fetch.ts';
 import type { Attempt, Call, Progress, Provider, RawReply } from './provider.ts';
 import { mending } from './retry.ts';
 
@@ -202,16 +203,8 @@ async function withClient<T>(
     streamIdleTimeout: null,
     fetch: async (url, init) => {
       const headers = Object.fromEntries(init?.headers as Headers);
-      const { status, header, chunks } = await send(
-        choice,
-        { url: url as string, headers, body: init?.body as string | undefined },
-        attempt,
-      );
-      const kept = ['content-type', 'retry-after', 'retry-after-ms', 'x-should-retry'];
-      return new Response(bytesOf(chunks), {
-        status,
-        headers: kept.map((name) => [name, header(name) ?? '']),
-      });
+      const body = init?.body as string | undefined;
+      return responseOf(await send(choice, { url: url as string, headers, body }, attempt));
     },
   });
   // ANTHROPIC_CUSTOM_HEADERS has no option, and may hold a credential that is meant for another address.
@@ -226,8 +219,4 @@ async function withClient<T>(
       ? cause
       : fromServer(choice, { status, body, header: (name) => headers?.get(name) });
   }
-}
-
-async function* bytesOf(chunks: AsyncIterable<string>): AsyncGenerator<Uint8Array> {
-  for await (const chunk of chunks) yield Buffer.from(chunk);
 }

@@ -1,5 +1,5 @@
 import type { LookupAddress } from 'node:dns';
-import { type IncomingMessage, request as plainRequest } from 'node:http';
+import { type IncomingHttpHeaders, type IncomingMessage, request as plainRequest } from 'node:http';
 import type { LookupFunction } from 'node:net';
 import type { ModelChoice } from './choose.ts';
 import { cutOff, fromNetwork, fromServer, notJson } from './failures.ts';
@@ -18,9 +18,11 @@ export interface HttpRequest {
 
 export interface HttpResponse {
   status: number;
-  header: (name: string) => string | undefined;
+  headers: IncomingHttpHeaders;
   /** The body's text as it arrives. Read it, or the connection stays open. */
   chunks: AsyncIterable<string>;
+  /** Reads all of `chunks`. */
+  text: () => Promise<string>;
 }
 
 const MAX_RESPONSE_LENGTH = 256 * 1024 * 1024;
@@ -54,11 +56,8 @@ export async function send(
       outgoing.end(body);
     });
   const response = await once();
-  return {
-    status: response.statusCode ?? 0,
-    header: (name) => response.headers[name]?.toString(),
-    chunks: read(choice, response, attempt),
-  };
+  const chunks = read(choice, response, attempt);
+  return { status: response.statusCode ?? 0, headers: response.headers, chunks, text: () => textOf(chunks) };
 }
 
 /** A second look-up could give another answer than the one that was vetted. */
@@ -105,9 +104,10 @@ async function exchange(
     { url: choice.url + path, headers, body: JSON.stringify(body) },
     attempt,
   );
-  const { status, header } = response;
+  const { status } = response;
   if (status < 300) return response;
-  throw fromServer(choice, { status, header, body: parseJson(await textOf(response)) });
+  const header = (name: string): string | undefined => response.headers[name]?.toString();
+  throw fromServer(choice, { status, header, body: parseJson(await response.text()) });
 }
 
 export async function fetchJson<T>(
@@ -116,7 +116,7 @@ export async function fetchJson<T>(
   body: unknown,
   attempt: Attempt,
 ): Promise<T> {
-  return objectIn(choice, await textOf(await exchange(choice, path, body, attempt)));
+  return objectIn(choice, await (await exchange(choice, path, body, attempt)).text());
 }
 
 /**
@@ -154,7 +154,7 @@ async function* linesOf(chunks: AsyncIterable<string>): AsyncGenerator<string[]>
   yield [rest.trim()];
 }
 
-async function textOf({ chunks }: HttpResponse): Promise<string> {
+async function textOf(chunks: AsyncIterable<string>): Promise<string> {
   let text = '';
   for await (const chunk of chunks) text += chunk;
   return text;

@@ -5,7 +5,7 @@ import path from 'node:path';
 import { bundleFolder } from '../../support/bundles.ts';
 import { call } from '../../support/model-server.ts';
 import { chat, closeAll, plan, plnt, startCli, startWorld } from '../../support/runtime.ts';
-import { put, read, until } from '../../support/scratch.ts';
+import { put, read, scratch, until } from '../../support/scratch.ts';
 
 const text = (changed = {}) =>
   Array.from({ length: 40 }, (_, i) => `${changed[i + 1] ?? `line ${i + 1}`}\n`).join('');
@@ -25,6 +25,20 @@ async function edited(replies, followUp = []) {
 
 describe('the CLI', () => {
   afterEach(closeAll);
+
+  it("talks to Anthropic through the SDK without loading Node's fetch", async () => {
+    const limited = { status: 429, headers: { 'Retry-After-Ms': '1' } };
+    const world = await startWorld({ decide: [limited, chat('Hello.')] });
+    const probe = scratch({
+      'probe.cjs': `process.on('exit', () => console.error(process.moduleLoadList.join()))`,
+    });
+    const env = { NODE_OPTIONS: `--require ${JSON.stringify(path.join(probe, 'probe.cjs'))}` };
+    const { stdout, stderr } = await plnt(world, ['ask', 'hi'], { env });
+    assert.equal(stdout, 'Hello.\n');
+    assert.match(world.model.requests[1].headers['user-agent'], /Anthropic|\/JS /);
+    assert.match(stderr, /NativeModule http\b/);
+    assert.doesNotMatch(stderr, /undici/);
+  });
 
   it('asks, shows the work as it goes, and prints only the reply on standard output', async () => {
     const world = await startWorld({

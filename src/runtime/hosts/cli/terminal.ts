@@ -1,4 +1,4 @@
-import util from 'node:util';
+import { styleText } from 'node:util';
 import { hintOf, messageOf } from '../../protocol/errors.ts';
 
 type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan';
@@ -22,7 +22,7 @@ export function oneLine(text: string, length = 120): string {
 /** Colours only where both streams are terminals that take them. */
 export function paint(style: Style, text: string): string {
   return process.stdout.isTTY && process.stderr.isTTY && process.stderr.hasColors()
-    ? util.styleText(style, text)
+    ? styleText(style, text)
     : text;
 }
 
