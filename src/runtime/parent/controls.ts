@@ -2,6 +2,7 @@ import type { Inbox } from '../agent/run-agent.ts';
 import { Stop } from '../agent/stop.ts';
 import { PlntError } from '../protocol/errors.ts';
 import type { PlannedAgent } from '../protocol/plan.ts';
+import { withoutAgents } from '../protocol/standing.ts';
 
 export type PlanAnswer = readonly Pick<PlannedAgent, 'id' | 'intent'>[];
 
@@ -75,18 +76,14 @@ export function createControls(signal: AbortSignal): Controls {
   };
 }
 
-/** Whoever waited for a dropped agent now waits for what that one waited for. */
 function revise(proposed: readonly PlannedAgent[], answer: PlanAnswer): PlannedAgent[] {
   const intents = new Map(answer.map(({ id, intent }) => [id, intent]));
-  const byId = new Map(proposed.map((agent) => [agent.id, agent]));
-  const unknown = answer.find(({ id }) => !byId.has(id));
+  const ids = proposed.map(({ id }) => id);
+  const unknown = answer.find(({ id }) => !ids.includes(id));
   if (unknown) throw new PlntError('invalid', `The plan has no agent "${unknown.id}".`);
-  const kept = (id: string): string[] =>
-    intents.has(id) ? [id] : (byId.get(id)?.depends_on.flatMap(kept) ?? []);
-  return proposed.flatMap((agent) => {
-    const intent = intents.get(agent.id);
-    return intent === undefined
-      ? []
-      : { ...agent, intent, depends_on: [...new Set(agent.depends_on.flatMap(kept))] };
-  });
+  const dropped = ids.filter((id) => !intents.has(id));
+  return withoutAgents(proposed, dropped).map((agent) => ({
+    ...agent,
+    intent: intents.get(agent.id) ?? agent.intent,
+  }));
 }

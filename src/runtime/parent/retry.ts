@@ -1,7 +1,7 @@
 import type { AgentResult } from '../agent/run-agent.ts';
 import { PlntError } from '../protocol/errors.ts';
-import { layersOf } from '../protocol/layers.ts';
 import type { PlannedAgent } from '../protocol/plan.ts';
+import { dependentsOf } from '../protocol/standing.ts';
 import type { AgentCard, Turn } from '../protocol/transcript.ts';
 
 /** An earlier plan, the agents of it that run again, and the results of those that don't. */
@@ -9,16 +9,6 @@ export interface Retry {
   plan: readonly PlannedAgent[];
   again: string[];
   results: Map<string, AgentResult | undefined>;
-}
-
-/** The turn that holds the session's last request, and then each retry of its agents. */
-export function lastRequest(turns: readonly Turn[]): Turn[] {
-  return turns.slice(
-    Math.max(
-      0,
-      turns.findLastIndex((turn) => !turn.user.retry_of),
-    ),
-  );
 }
 
 /** Plans to run one agent of the last request again, with all that depend on it. */
@@ -31,10 +21,7 @@ export function planRetry(attempts: readonly Turn[], agent: string): Retry {
       'Only the last turn can be retried.',
     );
   }
-  const again = [agent];
-  for (const { id, depends_on } of layersOf(plan).flat()) {
-    if (depends_on.some((needed) => again.includes(needed))) again.push(id);
-  }
+  const again = [agent, ...dependentsOf(plan, agent)];
   const cards = attempts.flatMap((turn) => turn.agents).filter(({ id }) => !again.includes(id));
   return { plan, again, results: new Map(cards.map((card) => [card.id, resultOf(card)])) };
 }

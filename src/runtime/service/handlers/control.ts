@@ -1,5 +1,6 @@
-import { lastRequest, planRetry } from '../../parent/retry.ts';
+import { planRetry } from '../../parent/retry.ts';
 import { PlntError } from '../../protocol/errors.ts';
+import { lastRequest } from '../../protocol/standing.ts';
 import { busyError, type StoredSession } from '../../store/sessions.ts';
 import { attachmentsOf, sendMessage } from '../send-message.ts';
 import type { Tenant } from '../tenant.ts';
