@@ -10,7 +10,7 @@ import type { Session } from '../protocol/transcript.ts';
 import { openChangeStore } from '../store/change-store.ts';
 import { builtinTools } from '../tools/builtin.ts';
 import { openChangeSet } from '../workspace/changes/change-set.ts';
-import { openCopy } from '../workspace/copy/open-copy.ts';
+import { type CopyOptions, openCopy, type RunCopy } from '../workspace/copy/open-copy.ts';
 import { type Folder, openFolder } from '../workspace/folder.ts';
 import type { PrivateCopy } from '../workspace/private-copy.ts';
 import { maySeeHistory, othersFolders } from './folder-access.ts';
@@ -48,6 +48,32 @@ export function folderOf({ editor }: Host, root: string): Promise<Folder> {
   return openFolder(root, editor);
 }
 
+/** Opens a copy under the tenant's limits, and within its reach. */
+export function copyOf(
+  tenant: Tenant,
+  settings: Settings,
+  caller: Caller | undefined,
+  own: Pick<CopyOptions, 'sessionId' | 'folder' | 'changes' | 'emit' | 'forChecks'>,
+): RunCopy {
+  const { host } = tenant;
+  const copy = openCopy({
+    ...own,
+    workDir: workDirOf(tenant),
+    plntHome: host.home,
+    owner: host.owner,
+    env: settings.env,
+    workerFile: path.join(host.root, 'dist', 'copy-worker.js'),
+    maxMb: settings.workspaceMaxMb,
+    include: settings.workspaceInclude,
+    history: maySeeHistory(tenant, own.folder.root, caller),
+  });
+  return {
+    ...copy,
+    command: (writer, run) =>
+      copy.command(writer, (place) => run({ ...place, hidden: [...place.hidden, ...othersFolders(tenant)] })),
+  };
+}
+
 /** Brings the user's edits into the private copy, and opens it. Undefined for a session with no workspace. */
 export async function openRunWorkspace(
   tenant: Tenant,
@@ -62,29 +88,7 @@ export async function openRunWorkspace(
   const changes = openChangeSet(openChangeStore(store.db, session_id), run_id);
   const conflicted = changes.refresh(folder);
   const ripgrep = settings.ripgrep ?? findRipgrep(host);
-  const opened = openCopy({
-    sessionId: session_id,
-    folder,
-    changes,
-    workDir: workDirOf(tenant),
-    plntHome: host.home,
-    owner: host.owner,
-    env: settings.env,
-    workerFile: path.join(host.root, 'dist', 'copy-worker.js'),
-    maxMb: settings.workspaceMaxMb,
-    include: settings.workspaceInclude,
-    history: maySeeHistory(tenant, root, caller),
-    emit: emitAs(''),
-  });
-  const copy: typeof opened = {
-    ...opened,
-    command: (writer, run, ...rest) =>
-      opened.command(
-        writer,
-        (place) => run({ ...place, hidden: [...place.hidden, ...othersFolders(tenant)] }),
-        ...rest,
-      ),
-  };
+  const copy = copyOf(tenant, settings, caller, { sessionId: session_id, folder, changes, emit: emitAs('') });
   let prefill: NodeJS.Timeout | undefined;
   return {
     copy,

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import type { Attachment, Excerpt } from '../protocol/attachments.ts';
-import { isSecretName } from '../workspace/copy/filter.ts';
+import { isSecretName } from '../protocol/secret-names.ts';
 import { INCLUDE_HINT, type PrivateCopy } from '../workspace/private-copy.ts';
 
 /**

@@ -42,6 +42,6 @@ export function describePending(files: readonly ChangedFile[], session_id: strin
     const size = `${paint('green', `+${sum('added')}`)} ${paint('red', `-${sum('removed')}`)}`;
     return `  ${status.padEnd(8)} ${oneLine(path, 300)} ${size}${conflict ? paint('yellow', ' conflict') : ''}`;
   });
-  const next = ['diff', 'apply', 'reject'].map((verb) => `plnt ${verb} ${session_id}`).join('  |  ');
+  const next = ['diff', 'check', 'apply', 'reject'].map((verb) => `plnt ${verb} ${session_id}`).join('  |  ');
   return [`${plural(files.length, 'file')} to review:`, ...bounded(lines), paint('dim', next)].join('\n');
 }

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import type { ReviewResult } from '../../protocol/changes.ts';
+import type { CheckOptions } from './check-command.ts';
 import { type Cli, repeated } from './cli.ts';
 import { describeConflicts, describeResult } from './describe-review.ts';
 import { inform, paint, plain, print, printJson } from './terminal.ts';
@@ -73,6 +74,20 @@ export function addReviewCommands(program: Command, { call, fail }: Cli): void {
     .option('--rejects', 'take back the last decision, even if it was a reject')
     .action(async (session_id: string, { rejects }: { rejects?: boolean }) => {
       report(await call('undo', { session_id, include_rejects: rejects }), session_id);
+    });
+
+  program
+    .command('check')
+    .description("run the project's tests on what you would have after applying")
+    .argument('<id>')
+    .option('--command <line>', 'the test command (default: found from the project)')
+    .option('--timeout <seconds>', 'stop it after this long (default: 900)', Number)
+    .option('--network', 'give it the network, which needs approval')
+    .option('--last', 'run nothing, and tell whether the last check passed and still holds')
+    .option('--json', 'print the result as JSON')
+    .action(async (session_id: string, options: CheckOptions) => {
+      const { checkSession } = await import('./check-command.ts');
+      if (!(await checkSession(call, session_id, options))) fail();
     });
 
   program

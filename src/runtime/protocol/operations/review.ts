@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { Changes, ReviewResult, Selection, Sides } from '../changes.ts';
+import { Check, CheckProgress } from '../checks.ts';
 import { InSession, type Operation, SESSION } from './operation.ts';
 
 const InSelection = InSession.extend(Selection.shape);
@@ -40,5 +41,30 @@ export const REVIEW_OPERATIONS = {
     access: 'local',
     input: InSession.extend({ path: z.string(), before: z.string().nullable(), text: z.string().nullable() }),
     output: ReviewResult,
+  },
+  /** Runs the project's tests on what accepting everything would give. Cancelling the call stops them. */
+  check: {
+    access: 'tenant',
+    route: `POST ${SESSION}/check`,
+    input: InSession.extend({
+      /** A shell line. */
+      command: z
+        .string()
+        .max(10_000)
+        .regex(/^[^\0]*$/, 'a command cannot hold a NUL')
+        .optional(),
+      /** In seconds. */
+      timeout: z.number().positive().max(3600).optional(),
+      network: z.boolean().optional(),
+    }),
+    item: CheckProgress,
+    output: Check,
+  },
+  /** The last check that ran to its end, and whether it still holds. */
+  last_check: {
+    access: 'tenant',
+    route: `GET ${SESSION}/check`,
+    input: InSession,
+    output: z.object({ check: Check.nullable() }),
   },
 } satisfies Record<string, Operation>;

@@ -82,4 +82,10 @@ export const reviewHandlers = {
 
   resolve_conflict: (tenant, { session_id, ...resolution }) =>
     decide(tenant, session_id, (review) => review.resolveConflict(resolution)),
+
+  check: async (tenant, input, context) => (await import('../checks.ts')).runCheck(tenant, input, context),
+
+  last_check: async (tenant, { session_id }) => ({
+    check: await (await import('../checks.ts')).lastCheck(tenant, session_id),
+  }),
 } satisfies Partial<TenantHandlers>;

@@ -6,6 +6,7 @@ import type { Owner } from '../../protocol/owner.ts';
 import type { Folder } from '../folder.ts';
 import { hunksOf, sidesOf, summaryOf } from './hunks.ts';
 import { carryOut, type Journal, recoverApply } from './journal.ts';
+import { type Outcome, outcomeOf } from './outcome.ts';
 import { patchOf } from './patch.ts';
 import { isShown, loadPending, pathsOf, type PendingFile } from './pending.ts';
 import {
@@ -23,6 +24,7 @@ export interface Review {
   changes: () => Changes;
   sides: (path: string) => Sides;
   patch: () => Buffer;
+  outcome: () => Outcome;
   apply: (selection: Selection) => Promise<ReviewResult>;
   /** `runs` must be the session's latest: their pending work goes, and what it replaced is pending again. */
   reject: (
@@ -90,6 +92,7 @@ export function openReview(store: ChangeStore, folder: Folder, owner: Owner): Re
     },
     sides: (path) => sidesOf(fileAt(path)),
     patch: () => patchOf(shown()),
+    outcome: () => outcomeOf(folder, shown()),
     apply: (selection) => decide(() => planAccept(store, folder, selection)),
     reject: (selection, { dry_run = false } = {}) =>
       decide(() =>

@@ -1,9 +1,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { isEnvFile } from '../../protocol/secret-names.ts';
 import { isGitName, parentOf, relativeTo } from '../paths.ts';
 import { entriesOf, ifThere, isPlainFolder, lstat, readPlain, removeTree, stampOf } from './disk.ts';
 import type { Pace } from './fill.ts';
-import { isEnvFile } from './filter.ts';
 import { makeLink, portableTarget } from './links.ts';
 import { folderRow, isFolder, isLink, type Mirror, removeFromCopy } from './mirror.ts';
 import { REASONS } from './reasons.ts';

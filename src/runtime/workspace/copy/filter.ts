@@ -1,5 +1,6 @@
 import type fs from 'node:fs';
 import path from 'node:path';
+import { isEnvFile, isSecretName } from '../../protocol/secret-names.ts';
 import { childOf, isGitName, nameOf, parentOf, relativeTo } from '../paths.ts';
 import { entriesOf, lstat } from './disk.ts';
 import { compile, ignoresRoot, isIgnored, type Layer, layerOf, seenBy, within } from './ignore-rules.ts';
@@ -64,13 +65,6 @@ export const commonExcludes = (env: NodeJS.ProcessEnv): string =>
 /** Some projects ignore these, but without one a build would resolve its dependencies afresh. */
 const LOCK_FILE =
   /^((Cargo|Gemfile|Pipfile|composer|poetry|pdm|uv|yarn|bun|pubspec)\.lock|package-lock\.json|pnpm-lock\.yaml)$/;
-const ENV_FILE = /^\.env(rc)?($|[._-])|\.env$/i;
-const KEY_FILE =
-  /\.(pem|key|p8|p12|pfx|ppk|jks|keystore)$|^id_(rsa|dsa|ecdsa|ed25519)(?!.*\.pub$)([_-][\w-]+)?$|^[._]netrc$|^\.(git-credentials|pgpass|pypirc)$/i;
-const HARMLESS = /(^|[._-])(example|sample|template|tmpl|dist|defaults?|schema)([._-]|$)|\.d\.ts$/i;
-
-export const isEnvFile = (name: string): boolean => ENV_FILE.test(name) && !HARMLESS.test(name);
-export const isSecretName = (name: string): boolean => isEnvFile(name) || KEY_FILE.test(name);
 
 function readLayer(file: string, lead: string, skip: number): Layer[] {
   const text = readText(file);

@@ -21,6 +21,8 @@ export interface MirrorOptions extends FilterOptions {
   /** The size of the largest file whose change can be recorded. */
   maxChangeBytes: number;
   history: boolean;
+  /** Nothing that earlier commands left is kept, but for caches. */
+  clean?: boolean;
 }
 
 /** What is known of one file, link or folder in the copy. */
@@ -47,7 +49,7 @@ export interface Mirror {
   dir: string;
   files: Table;
   dependencies: Table;
-  /** `used`: a command may have altered them. `foreign`: and it was another session's. */
+  /** `used`: a command may have altered them. `foreign`: and it was another session's, or must leave no trace. */
   dependencyState: 'clean' | 'used' | 'foreign';
   /** The copy came from another session, whose traces are still in it. */
   inherited: boolean;
@@ -191,7 +193,7 @@ export function openMirror(options: MirrorOptions): Mirror {
     dir,
     files,
     dependencies,
-    dependencyState: inherited && before === 'used' ? 'foreign' : before,
+    dependencyState: (inherited || options.clean) && before === 'used' ? 'foreign' : before,
     inherited,
     parkedStamp: manifest?.stamp ?? 0,
     pack: openPack(path.join(state, PACK)),

@@ -13,7 +13,7 @@ import { isPlainFolder, lstat, MAX_FILE_BYTES, realPathOf, removeTree } from './
 import { createFilter } from './filter.ts';
 import { childrenInView, childrenOnDisk, dropObstructed, listTree, outlineOf } from './listing.ts';
 import { createLock, unlessAborted } from './lock.ts';
-import { searchFolderOf } from './pool.ts';
+import { checksCopyOf, searchFolderOf } from './pool.ts';
 import { createSearch } from './search.ts';
 import { type Place, readUsers, refusal, resolve, verdictOn, type View, visibleBuffers } from './view.ts';
 import type { Ready } from './worker.ts';
@@ -24,7 +24,9 @@ export interface CopyOptions {
   sessionId: string;
   folder: Folder;
   /** Already refreshed against `folder`. */
-  changes: ChangeSet;
+  changes: Omit<ChangeSet, 'refresh'>;
+  /** Opens the session's second copy, in which each command starts without what earlier ones left. */
+  forChecks?: boolean;
   /** The tenant's `work` folder. */
   workDir: string;
   plntHome: string;
@@ -69,8 +71,9 @@ const notFoundError = (given: string): PlntError =>
 
 /** Opens a session's workspace for one run. It copies nothing until a command needs it. */
 export function openCopy(options: CopyOptions): RunCopy {
-  const { sessionId, folder, changes, owner, env, include, maxMb, workerFile, emit } = options;
+  const { folder, changes, forChecks, owner, env, include, maxMb, workerFile, emit } = options;
   const { root } = folder;
+  const sessionId = forChecks ? checksCopyOf(options.sessionId) : options.sessionId;
   const [workDir, plntHome] = [realPathOf(options.workDir), realPathOf(options.plntHome)];
   const filter = createFilter({ root, plntHome, env, include });
   const { git } = filter.top;
@@ -139,7 +142,17 @@ export function openCopy(options: CopyOptions): RunCopy {
   async function fill(signal?: AbortSignal): Promise<Ready> {
     loading ??= import('./disk-copy.ts').then(({ openDiskCopy }) => {
       const contents = { root, plntHome, env, include, maxMb, maxChangeBytes: MAX_CHANGE_BYTES, history };
-      return openDiskCopy({ ...contents, top, prefix, sessionId, workDir, owner, workerFile, emit });
+      return openDiskCopy({
+        ...contents,
+        top,
+        prefix,
+        clean: forChecks,
+        sessionId,
+        workDir,
+        owner,
+        workerFile,
+        emit,
+      });
     });
     disk = await loading;
     if (closing) throw new PlntError('conflict', 'The run has ended.');

@@ -36,6 +36,9 @@ export const trashOf = (workDir: string): string => path.join(workDir, '.trash')
 export const searchFolderOf = (workDir: string, session: string): string =>
   path.join(workDir, '.search', session);
 
+/** The name of a session's second copy, in which its checks run. */
+export const checksCopyOf = (session: string): string => `${session}-checks`;
+
 const heldMarker = ({ workDir, owner }: Pool, session: string): string =>
   path.join(stateOf(workDir, session), HELD + owner.id());
 
@@ -122,7 +125,8 @@ export async function claim(pool: Pool, session: string, root: string, signal: A
   await holdOwn(pool, session, signal);
   if (lstat(path.join(workDir, session))) return;
   for (const { session: other, root: itsRoot } of listIdle(workDir).reverse()) {
-    if (itsRoot !== root || !take(pool, other, 'idle')) continue;
+    // Checks must not cost their own session what its agents built and installed.
+    if (itsRoot !== root || checksCopyOf(other) === session || !take(pool, other, 'idle')) continue;
     const moved = move(path.join(workDir, other), path.join(workDir, session));
     for (const name of moved ? [PACK, MANIFEST] : []) {
       move(path.join(stateOf(workDir, other), name), path.join(stateOf(workDir, session), name));
@@ -159,6 +163,10 @@ export function evict(pool: Pool, maxBytes: number): void {
 /** Removes all that a session has under `workDir`. Its run must have ended. */
 export async function removeCopy(workDir: string, session: string, owner: Owner): Promise<void> {
   removeTree(searchFolderOf(workDir, session));
+  for (const name of [session, checksCopyOf(session)]) await removeOne(workDir, name, owner);
+}
+
+async function removeOne(workDir: string, session: string, owner: Owner): Promise<void> {
   if (!lstat(stateOf(workDir, session)) && !lstat(path.join(workDir, session))) return;
   await holdOwn({ workDir, owner }, session);
   for (const trash of discard({ workDir, owner }, session)) {

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { isGitName, nameOf, parentOf } from '../paths.ts';
-import { entriesOf, isPlainFolder, removeTree } from './disk.ts';
+import { entriesOf, isPlainFolder, lstat, removeTree } from './disk.ts';
 import { folderRow, folderStamp, isFolder, type Mirror, removeFromCopy } from './mirror.ts';
 import { survey } from './survey.ts';
 
@@ -38,13 +38,17 @@ function removeUnspellable({ dir }: Mirror, folder: string): void {
 
 /** Takes out of a warm copy whatever must not meet the next command. Build output stays with its session. */
 export function tidy(mirror: Mirror): void {
-  const { top, prefix } = mirror.options;
+  const { top, prefix, scratch, clean } = mirror.options;
+  // A tool that tags its output as a cache, as cargo does, knows when that is out of date.
+  const isLeftover = (extra: string): boolean =>
+    !!clean && !lstat(path.join(mirror.dir, extra, 'CACHEDIR.TAG'));
+  if (clean) removeTree(path.join(scratch, 'tmp'));
   if (!isUndisturbed(mirror)) repair(mirror);
   const extras = mirror.extras.filter((extra) => !mirror.files.has(extra) && !mirror.dependencies.has(extra));
   mirror.extras = [];
   for (const extra of extras) {
     if (extra.includes('\ufffd')) removeUnspellable(mirror, parentOf(extra));
-    if (mirror.inherited || isGitName(nameOf(extra))) removeFromCopy(mirror, extra);
+    if (mirror.inherited || isGitName(nameOf(extra)) || isLeftover(extra)) removeFromCopy(mirror, extra);
     else mirror.extras.push(extra);
   }
   for (let folder = prefix; folder; folder = parentOf(folder)) {
