@@ -6,7 +6,7 @@ export const ADMIN_TOKEN = 'test-admin-token';
 
 /** The built CLI serving a world on a free loopback port. `args` is the command, such as `['serve', '--playground']`. */
 export async function serveWorld(world, args = ['serve'], env = { PLNT_ADMIN_TOKEN: ADMIN_TOKEN }) {
-  const cli = await startCli(world, [...args, '--port', '0'], { env });
+  const cli = await startCli(world, [args[0], '--port', '0', ...args.slice(1)], { env });
   const url = await until(() => {
     if (cli.child.exitCode !== null) throw new Error(`The server did not start: ${cli.seen.stderr}`);
     return /listening on (\S+)/.exec(cli.seen.stdout)?.[1];

@@ -45,6 +45,8 @@ export const ROUTES: Route[] = Object.entries<Operation>({
   const [method = '', path = ''] = operation.route.split(' ');
   return {
     ...operation,
+    // Only a GET streams. Another request just gives the result.
+    item: method === 'GET' ? operation.item : undefined,
     name: name as keyof HttpApi,
     method,
     path,

@@ -1,5 +1,14 @@
 import * as z from 'zod';
 
+/** The tenant of the editor and the CLI. */
+export const LOCAL = 'local';
+/** The tenants of `plnt dev` and of the playground. */
+export const DEV = 'dev';
+export const PLAYGROUND = 'playground';
+
+/** These are made on first use, have no key, and get the shipped bundles. */
+export const isBuiltIn = (id: string): boolean => [LOCAL, DEV, PLAYGROUND].includes(id);
+
 /** It names a folder, so Windows' device names are out. */
 export const TenantId = z
   .string()

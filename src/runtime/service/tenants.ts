@@ -40,7 +40,7 @@ export function createTenants(getHost: () => Host, sqlite: OpenSqlite): Tenants 
     open.delete(id);
     const closed = (async () => {
       await entry?.tenant.end(reason);
-      await Promise.allSettled(entry?.calls ?? []);
+      await Promise.allSettled([...(entry?.calls ?? [])]);
       entry?.tenant.store.db.close();
     })()
       .catch(getHost().log)

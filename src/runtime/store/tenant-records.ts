@@ -7,14 +7,7 @@ import { TenantId, type TenantInfo } from '../protocol/tenants.ts';
 import { now } from './ids.ts';
 import { readJson, writeJson } from './json-file.ts';
 
-/** The tenant of the editor and the CLI. */
-export const LOCAL = 'local';
-/** The tenants of `plnt dev` and of the playground. */
-export const DEV = 'dev';
-export const PLAYGROUND = 'playground';
-
-/** These are made on first use, have no key, and get the shipped bundles. */
-export const isBuiltIn = (id: string): boolean => [LOCAL, DEV, PLAYGROUND].includes(id);
+export { DEV, isBuiltIn, LOCAL, PLAYGROUND } from '../protocol/tenants.ts';
 
 const TenantFile = z.looseObject({
   name: z.string(),

@@ -13,7 +13,7 @@ export interface UsageBook {
 }
 
 // One call at an unknown price makes the sum unknown.
-const SUMS = `count(*) AS model_calls, total(prompt_tokens) AS prompt_tokens,
+const SUMS = `count(DISTINCT run_id) AS runs, count(*) AS model_calls, total(prompt_tokens) AS prompt_tokens,
   total(completion_tokens) AS completion_tokens, total(cached_tokens) AS cached_tokens,
   iif(count(cost_usd) = count(*), total(cost_usd), NULL) AS cost_usd FROM usage WHERE ts >= @since`;
 const SLICE = '@since + CAST((ts - @since) / @seconds AS INTEGER) * @seconds';

@@ -5,6 +5,8 @@ import { InSession, Limit, Nothing, type Operation, SESSION, TENANT } from './op
 
 const After = InSession.extend({ after: z.int().nonnegative().optional() });
 const Usage = z.object({
+  /** Those that made the calls. */
+  runs: z.number(),
   model_calls: z.number(),
   prompt_tokens: z.number(),
   completion_tokens: z.number(),

@@ -32,6 +32,13 @@ export const TENANT_OPERATIONS = {
     input: Nothing,
     output: TenantInfo.extend({ installs: z.number(), sessions: z.number(), running: z.number() }),
   },
+  /** What a new session can work on: the folders that were given to the tenant, then the demos. */
+  list_workspaces: {
+    access: 'tenant',
+    route: `GET ${TENANT}/workspaces`,
+    input: Nothing,
+    output: z.object({ workspaces: z.array(z.string()) }),
+  },
   update_tenant: { access: 'admin', route: `PATCH ${TENANT}`, input: Fields, output: TenantInfo },
   delete_tenant: {
     access: 'admin',

@@ -2,7 +2,8 @@ import fs from 'node:fs';
 import { PlntError } from '../../protocol/errors.ts';
 import { isBuiltIn, newKey, noTenantError, sha256 } from '../../store/tenant-records.ts';
 import type { Host } from '../host.ts';
-import { absolutePathOf } from '../session-source.ts';
+import { absolutePathOf, demosOf } from '../session-source.ts';
+import { stock } from '../tenant-bundles.ts';
 import type { TenantHandlers } from './handler.ts';
 
 /** Roots are kept as real paths, so that a link that is changed later cannot move one. */
@@ -43,11 +44,18 @@ export const tenantHandlers = {
 
   list_tenants: ({ host }) => ({ tenants: host.records.list() }),
 
-  get_tenant({ host, store, runs, installs }) {
+  async get_tenant(tenant) {
+    const { host, store, runs, installs } = tenant;
+    await stock(tenant);
     const info = host.records.find(store.id);
     if (!info) throw noTenantError(store.id);
     const running = store.sessions.activeRuns().filter((run) => runs.isRunning(run.session_id)).length;
     return { ...info, installs: installs.list().installs.length, sessions: store.sessions.count(), running };
+  },
+
+  list_workspaces({ host, store }) {
+    const roots = host.records.find(store.id)?.workspace_roots ?? [];
+    return { workspaces: [...new Set([...(host.served ? [] : [host.cwd]), ...roots, ...demosOf(host)])] };
   },
 
   update_tenant({ host, store }, { name, workspace_roots }) {
