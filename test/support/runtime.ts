@@ -1,6 +1,7 @@
 import { fork, spawn } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
+import { pipeline } from 'node:stream';
 import { build } from '../../esbuild.mjs';
 import { clientOf, createPeer } from '../../src/runtime/protocol/rpc.ts';
 import { createService } from '../../src/runtime/service/service.ts';
@@ -127,13 +128,13 @@ export async function startRuntime(script, { service, ...options } = {}) {
 }
 
 /** The built runtime as the editor starts it: a child that gets its key from `editor`, which has the EditorApi's calls. */
-export async function forkRuntime(world, editor = {}) {
+export async function forkRuntime(world, editor = {}, options = {}) {
   const { ANTHROPIC_API_KEY, ...env } = world.env;
-  const child = fork(path.join(await builtRoot(), 'dist', 'runtime.js'), { env, execArgv: [] });
+  const child = fork(path.join(await builtRoot(), 'dist', 'runtime.js'), { env, execArgv: [], ...options });
   open.add(async () => void child.kill('SIGKILL'));
   const handlers = { settings: () => ({ ANTHROPIC_API_KEY }), unsaved_buffers: () => [], ...editor };
   const peer = createPeer((message) => child.send(message, () => {}), clientOf(handlers));
-  child.on('message', peer.receive);
+  child.on('message', peer.receive).on('exit', () => peer.close(new Error('The runtime has gone.')));
   return { ...world, child, ...clientOn(peer.call, world) };
 }
 
@@ -142,7 +143,7 @@ export async function startCli(world, args, { input = '', env = {} } = {}) {
   const cli = path.join(await builtRoot(), 'dist', 'cli.js');
   const child = spawn(process.execPath, [cli, ...args], { cwd: world.folder, env: { ...world.env, ...env } });
   open.add(async () => void child.kill('SIGKILL'));
-  child.stdin.on('error', () => {}).end(input);
+  pipeline(typeof input === 'string' || Buffer.isBuffer(input) ? [input] : input, child.stdin, () => {});
   const chunks = [];
   const seen = { stdout: '', stderr: '' };
   child.stdout.on('data', (chunk) => (chunks.push(chunk), (seen.stdout += chunk)));

@@ -46,5 +46,5 @@ export function estimateTokens(pieces: readonly string[]): number {
 
 /** The JSON value that a reply consists of. Models often put it in a code fence. */
 export function parseJsonReply(text: string): unknown {
-  return JSON.parse(/^```\w*\s*([\s\S]*?)\s*```$/.exec(text)?.[1] ?? text);
+  return JSON.parse(/^```\w*([^]*)```$/.exec(text)?.[1] ?? text);
 }

@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import type { AgentResult } from '../agent/run-agent.ts';
 import type { AttachmentName } from '../protocol/attachments.ts';
 import type { ReviewAction } from '../protocol/changes.ts';
@@ -45,7 +46,7 @@ function describePending({ pending, conflicted }: WorkspaceState): string {
 
 export function describeWorkspace(workspace: WorkspaceState | null): string {
   return workspace
-    ? section('project', paragraphs(workspace.name, workspace.outline, describePending(workspace)))
+    ? section('project', paragraphs(basename(workspace.name), workspace.outline, describePending(workspace)))
     : '';
 }
 

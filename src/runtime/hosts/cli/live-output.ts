@@ -1,5 +1,6 @@
-import { type ApprovalAnswer, describeApproval } from '../../protocol/approvals.ts';
+import type { ApprovalAnswer } from '../../protocol/approvals.ts';
 import type { AnyEvent, StoredEvent } from '../../protocol/events.ts';
+import { askApproval } from './ask-approval.ts';
 import { describeEvent } from './describe-event.ts';
 import { inform, oneLine, paint, plain, print } from './terminal.ts';
 
@@ -48,22 +49,8 @@ export function createLiveOutput({ json, answer }: LiveOptions): LiveOutput {
   }
 
   async function ask({ agent_id, payload }: StoredEvent<'approval_requested'>): Promise<void> {
-    const { wants, mark, subject, risk } = describeApproval(payload);
-    inform(
-      `${paint('yellow', `${agent_id} ${wants} (${mark}):`)}\n${plain(subject).replace(/^/gm, '  ')}\n${risk}`,
-    );
-    const { createInterface } = await import('node:readline/promises');
-    const reader = createInterface({ input: process.stdin, output: process.stderr, terminal: false });
-    const question = 'Allow it? [y]es, [a]lways in this folder, [N]o: ';
-    const closed = new Promise<string>((resolve) => reader.once('close', () => resolve('')));
-    const reply = await Promise.race([reader.question(question, ended).catch(() => ''), closed]);
-    reader.close();
+    const given = await askApproval(agent_id, payload, ended.signal);
     if (ended.signal.aborted) return;
-    const given = /^\s*y(es)?\s*$/i.test(reply)
-      ? 'allow'
-      : /^\s*a(lways)?\s*$/i.test(reply)
-        ? 'always'
-        : 'deny';
     // The agent may have been stopped meanwhile, and then there is nothing to answer.
     await answer(payload.approval_id, given).catch(() => {});
   }

@@ -1,5 +1,5 @@
 import { Writable } from 'node:stream';
-import { text as readAll } from 'node:stream/consumers';
+import { MAX_MESSAGE_LENGTH } from '../../protocol/operations/control.ts';
 import { inform } from './terminal.ts';
 
 /** A line typed at the terminal, or nothing after Ctrl-C or Ctrl-D. */
@@ -17,9 +17,15 @@ export async function readAnswer(question: string, hidden = false): Promise<stri
   return line;
 }
 
+/** Standard input. It stops reading once that is longer than any operation takes, and so is refused. */
+export async function readPiped(): Promise<string> {
+  let text = '';
+  for await (const chunk of process.stdin.setEncoding('utf8'))
+    if ((text += chunk).length > 2 * MAX_MESSAGE_LENGTH) break;
+  return text.replace(/^\ufeff/, '');
+}
+
 /** Typed unseen, or all of standard input less its last line ending. */
 export async function readSecret(question: string): Promise<string> {
-  return process.stdin.isTTY
-    ? readAnswer(question, true)
-    : (await readAll(process.stdin)).replace(/\r?\n$/, '');
+  return process.stdin.isTTY ? readAnswer(question, true) : (await readPiped()).replace(/\r?\n$/, '');
 }

@@ -1,10 +1,11 @@
-import { text as readAll } from 'node:stream/consumers';
-import { type Command, InvalidArgumentError } from 'commander';
+import type { Command } from 'commander';
 import type { AnyEvent } from '../../protocol/events.ts';
 import { attachmentFor } from './attach.ts';
 import { type Cli, repeated } from './cli.ts';
+import { type ConfigOptions, configOf, pairs, withConfigOptions } from './config-options.ts';
 import { describeConflicts, describePending } from './describe-review.ts';
 import { createLiveOutput } from './live-output.ts';
+import { readPiped } from './read-secret.ts';
 import { inform, paint } from './terminal.ts';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
@@ -17,28 +18,8 @@ interface RunOptions {
   attach?: string[];
 }
 
-interface BundleOptions {
-  config?: Record<string, string>;
-  configJson?: Record<string, unknown>;
+interface BundleOptions extends ConfigOptions {
   secret?: Record<string, string>;
-}
-
-function pairs<T>(
-  read: (value: string) => T,
-): (pair: string, earlier?: Record<string, T>) => Record<string, T> {
-  return (pair, earlier) => {
-    const at = pair.indexOf('=');
-    if (at < 1) throw new InvalidArgumentError('Write it as name=value.');
-    return { ...earlier, [pair.slice(0, at)]: read(pair.slice(at + 1)) };
-  };
-}
-
-function readJsonValue(value: string): unknown {
-  try {
-    return JSON.parse(value);
-  } catch {
-    throw new InvalidArgumentError('The value is not JSON. For plain text, use --config.');
-  }
 }
 
 function withRunOptions(command: Command): Command {
@@ -64,23 +45,24 @@ export function addRunCommands(program: Command, cli: Cli): void {
     program.command('ask').description('have the parent plan a request and run its agents'),
   ).action((message: string, options: RunOptions) => converse(cli, message, options));
 
-  withRunOptions(
-    program
-      .command('run')
-      .description('give a request to one agent')
-      .argument('<bundle>', 'a slug or a folder'),
+  withConfigOptions(
+    withRunOptions(
+      program
+        .command('run')
+        .description('give a request to one agent')
+        .argument('<bundle>', 'a slug, a folder or a Markdown agent file'),
+    ),
   )
-    .option('--config <name=text>', "set a text in the agent's config (repeatable)", pairs(String))
-    .option(
-      '--config-json <name=json>',
-      'set a number, list or other value (repeatable)',
-      pairs(readJsonValue),
-    )
     .option('--secret <NAME=value>', 'store a secret (repeatable)', pairs(String))
     .action(async (bundle: string, message: string, options: RunOptions & BundleOptions) => {
+      const { session: session_id } = options;
+      const workspace = session_id
+        ? (await cli.call('get_session', { session_id })).folder
+        : options.workspace;
       const install = await cli.call('prepare_bundle', {
         bundle,
-        config: { ...options.config, ...options.configJson },
+        config: configOf(options),
+        workspace: workspace ?? undefined,
       });
       for (const [name, value] of Object.entries(options.secret ?? {}))
         await cli.call('set_secret', { name, value });
@@ -90,7 +72,7 @@ export function addRunCommands(program: Command, cli: Cli): void {
 
 async function converse(cli: Cli, message: string, options: RunOptions, bundle?: string): Promise<void> {
   const { call } = cli;
-  const text = message === '-' ? await readAll(process.stdin) : message;
+  const text = message === '-' ? await readPiped() : message;
   const session_id =
     options.session ??
     (await call('create_session', { bundle, workspace: options.workspace ?? cli.cwd })).session_id;
