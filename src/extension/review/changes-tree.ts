@@ -1,9 +1,11 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
 import type { ChangedFile, Hunk } from '../../runtime/protocol/changes.ts';
+import { CHECK_LABELS } from '../../runtime/protocol/checks.ts';
 import { plural } from '../../runtime/protocol/format.ts';
 import { registerCommands, reporting, setContext } from '../notices.ts';
 import type { ShownSession } from '../shown-session.ts';
+import type { Checks } from './checks.ts';
 import { lineCounts, traitsOf } from './describe.ts';
 
 const GROUPING = 'group_by_agent';
@@ -69,7 +71,11 @@ function provideFileDecoration({ scheme, query }: vscode.Uri): vscode.FileDecora
   return new vscode.FileDecoration(letter, query, new vscode.ThemeColor(color));
 }
 
-export function createChangesTree(shown: ShownSession, memory: vscode.Memento): vscode.Disposable {
+export function createChangesTree(
+  shown: ShownSession,
+  memory: vscode.Memento,
+  checks: Checks,
+): vscode.Disposable {
   const changed = new vscode.EventEmitter<void>();
   let byAgent = memory.get(GROUPING, false);
   let drawn = '';
@@ -93,15 +99,21 @@ export function createChangesTree(shown: ShownSession, memory: vscode.Memento): 
     },
   });
 
+  function describe(): void {
+    const what = shown.session?.scripted ? 'scripted demo' : plural(shown.changes.files.length, 'file');
+    const text = [what, CHECK_LABELS[checks.state().status].toLowerCase()].filter(Boolean).join(' · ');
+    if (view.description !== text) view.description = text;
+  }
+
   function update(): void {
     const { files } = shown.changes;
     setContext('hasChanges', files.length > 0);
     setContext('byAgent', byAgent);
+    describe();
     const next = JSON.stringify([byAgent, files]);
     if (next === drawn) return;
     drawn = next;
     view.badge = { value: files.length, tooltip: `${plural(files.length, 'file')} to review` };
-    view.description = shown.session?.scripted ? 'scripted demo' : plural(files.length, 'file');
     changed.fire();
   }
 
@@ -114,6 +126,7 @@ export function createChangesTree(shown: ShownSession, memory: vscode.Memento): 
   return vscode.Disposable.from(
     view,
     shown.onDidChange(update),
+    checks.onDidChange(describe),
     view.onDidChangeVisibility(() => reporting(shown.load)),
     vscode.window.registerFileDecorationProvider({ provideFileDecoration }),
     registerCommands({ groupByAgent: () => group(true), groupByFile: () => group(false) }),

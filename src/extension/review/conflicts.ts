@@ -5,6 +5,7 @@ import type { ChangedFile, LineRange } from '../../runtime/protocol/changes.ts';
 import { PlntError } from '../../runtime/protocol/errors.ts';
 import { confirm, reporting } from '../notices.ts';
 import type { Decisions } from './decisions.ts';
+import { followUp } from './follow-up.ts';
 import type { HunkThreads } from './hunk-threads.ts';
 import type { ReviewParts } from './review.ts';
 import { registerTextFiles, stamp } from './text-files.ts';
@@ -32,7 +33,7 @@ export interface Conflicts extends vscode.Disposable {
 }
 
 export function createConflicts(parts: ReviewParts, decisions: Decisions, threads: HunkThreads): Conflicts {
-  const { runtime, shown, chat, memory } = parts;
+  const { runtime, shown, memory } = parts;
   const bars = new Map<string, vscode.CommentThread[]>();
 
   const keyOf = (uri: vscode.Uri | undefined): string => `merge ${addressOf(uri, MERGE_SCHEME)?.draft}`;
@@ -126,7 +127,8 @@ export function createConflicts(parts: ReviewParts, decisions: Decisions, thread
     resolve,
     finish,
     redo: (file) =>
-      chat.ask(
+      followUp(
+        parts,
         `I edited ${file.path}, and your change to it now clashes with mine. Redo it on the current text, and keep my edits.`,
       ),
     dispose: () => void registrations.dispose(),

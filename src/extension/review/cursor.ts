@@ -36,16 +36,16 @@ function moveTo(editor: vscode.TextEditor, line: number): void {
 }
 
 /**
- * The hunk nearest to the cursor, which moves on to the next one.
+ * The hunk nearest to the cursor, which with `moveOn` goes to the next one.
  * A hunk that is out of view is brought into view instead, to be seen first.
  */
-export function takeHunk({ editor, sides, side, line }: Cursor): string | undefined {
+export function takeHunk({ editor, sides, side, line }: Cursor, moveOn: boolean): string | undefined {
   const { places } = sides;
   const [place] = places.toSorted((a, b) => distance(a[side], line) - distance(b[side], line));
   if (!place) return undefined;
   const { start, end } = place[side];
   const inView = editor.visibleRanges.some((range) => start <= range.end.line + 1 && end >= range.start.line);
-  const next = inView ? (places[places.indexOf(place) + 1] ?? place) : place;
+  const next = inView && moveOn ? (places[places.indexOf(place) + 1] ?? place) : place;
   moveTo(editor, next[side].start);
   return inView ? place.id : undefined;
 }

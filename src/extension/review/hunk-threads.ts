@@ -1,5 +1,7 @@
 import * as vscode from 'vscode';
 import type { LineRange, Sides } from '../../runtime/protocol/changes.ts';
+import { CHECK_LABELS } from '../../runtime/protocol/checks.ts';
+import type { Checks } from './checks.ts';
 import type { Seen } from './decisions.ts';
 import { traitsOf } from './describe.ts';
 import type { SideDocuments } from './side-documents.ts';
@@ -38,7 +40,7 @@ function barOf({ file, places }: Sides, place: Sides['places'][number], index: n
   };
 }
 
-export function createHunkThreads(documents: SideDocuments): HunkThreads {
+export function createHunkThreads(documents: SideDocuments, checks: Checks): HunkThreads {
   let controller: vscode.CommentController | undefined;
   let timer: NodeJS.Timeout | undefined;
   const targets = new WeakMap<object, Seen>();
@@ -71,10 +73,13 @@ export function createHunkThreads(documents: SideDocuments): HunkThreads {
     const top = visibleRanges[0]?.start.line ?? 0;
     const first = sides.places.findLastIndex(({ after }) => after.end < top);
     const from = Math.max(0, Math.min(first - 5, sides.places.length - MAX_THREADS));
+    const { status } = checks.state();
+    const proof = status === 'blocked' ? '' : CHECK_LABELS[status].toLowerCase();
     const old = drawn.get(document)?.threads ?? new Map<string, vscode.CommentThread>();
     const threads = new Map<string, vscode.CommentThread>();
     sides.places.slice(from, from + MAX_THREADS).forEach((place, offset) => {
-      const { label, ...bar } = barOf(sides, place, from + offset);
+      const { label: what, ...bar } = barOf(sides, place, from + offset);
+      const label = proof ? `${what} · ${proof}` : what;
       const key = JSON.stringify([place.id, bar]);
       const thread = old.get(key) ?? createBar(document.uri, { label, ...bar });
       if (thread.label !== label) thread.label = label;
@@ -100,6 +105,7 @@ export function createHunkThreads(documents: SideDocuments): HunkThreads {
 
   const registrations = vscode.Disposable.from(
     documents.onDidChange(redraw),
+    checks.onDidChange(redraw),
     vscode.window.onDidChangeVisibleTextEditors(redraw),
     vscode.window.onDidChangeTextEditorVisibleRanges(
       ({ textEditor }) => drawn.has(textEditor.document) && redraw(),

@@ -1,15 +1,19 @@
 import * as vscode from 'vscode';
 import type { ChangedFile } from '../../runtime/protocol/changes.ts';
+import type { CheckActions } from '../../runtime/protocol/checks.ts';
 import { PlntError } from '../../runtime/protocol/errors.ts';
+import type { Handlers } from '../../runtime/protocol/rpc.ts';
 import type { Chat } from '../chat.ts';
 import { notify, registerCommands } from '../notices.ts';
 import type { Runtime } from '../runtime.ts';
 import type { ShownSession } from '../shown-session.ts';
 import { createChangesTree, hunksOf, type Row } from './changes-tree.ts';
+import { createChecks } from './checks.ts';
 import { createConflicts } from './conflicts.ts';
 import { cursorIn, takeHunk, step } from './cursor.ts';
 import { createDecisions, type Seen } from './decisions.ts';
 import { createDiffs, type Diffs } from './diffs.ts';
+import { hunkCommenter } from './follow-up.ts';
 import { createHunkThreads } from './hunk-threads.ts';
 import { createSideDocuments } from './side-documents.ts';
 import { followUserEdits } from './user-edits.ts';
@@ -24,6 +28,8 @@ export interface ReviewParts {
 
 export interface Review extends vscode.Disposable {
   diffs: Diffs;
+  /** For the changes bar. */
+  checks: Handlers<CheckActions>;
 }
 
 /** What a command is handed: a row of the view, a hunk's bar, an editor's document, or from a key nothing. */
@@ -60,7 +66,8 @@ export function createReview(parts: ReviewParts): Review {
   const { runtime, shown, memory, log } = parts;
   const documents = createSideDocuments(runtime, shown, log);
   const diffs = createDiffs(shown, documents);
-  const threads = createHunkThreads(documents);
+  const checks = createChecks(parts);
+  const threads = createHunkThreads(documents, checks);
   const decisions = createDecisions(runtime, shown, diffs);
   const conflicts = createConflicts(parts, decisions, threads);
   const { accept, reject } = decisions;
@@ -79,11 +86,11 @@ export function createReview(parts: ReviewParts): Review {
     await diffs.openAll();
   }
 
-  async function onHunk(decide: (seen: Seen) => Promise<void>, source: Source): Promise<void> {
+  async function onHunk(decide: (seen: Seen) => Promise<void>, source: Source, moveOn = true): Promise<void> {
     const clicked = threads.hunkOf(source);
     if (clicked) return decide(clicked);
     const cursor = cursorIn(documents);
-    const id = cursor && takeHunk(cursor);
+    const id = cursor && takeHunk(cursor, moveOn);
     if (id) await decide({ paths: [cursor.sides.file.path], hunks: [id] });
   }
 
@@ -98,6 +105,8 @@ export function createReview(parts: ReviewParts): Review {
 
   const acceptHunk: Command = (source) => onHunk(accept, source);
   const rejectHunk: Command = (source) => onHunk(reject, source);
+  const comment = hunkCommenter(parts, documents);
+  const commentOnHunk: Command = (source) => onHunk(comment, source, false);
   const resolveConflict: Command = (source) => conflicts.resolve(rowOf(source).files[0]);
   const redoConflict: Command = (source) => conflicts.redo(rowOf(source).files[0]);
   const acceptMerge: Command = (source) => conflicts.finish(documentOf(source));
@@ -107,8 +116,9 @@ export function createReview(parts: ReviewParts): Review {
     diffs,
     threads,
     conflicts,
-    createChangesTree(shown, memory),
-    followUserEdits(shown),
+    checks,
+    createChangesTree(shown, memory, checks),
+    followUserEdits(shown, checks.touch),
     registerCommands({
       openChanges: diffs.openAll,
       openDiff: (source: Source) => diffs.openFile(rowOf(source).files[0], { preserveFocus: true }),
@@ -129,6 +139,7 @@ export function createReview(parts: ReviewParts): Review {
       rejectAgent: (source: Source) => onAgent(reject, source),
       acceptHunk,
       rejectHunk,
+      commentOnHunk,
       nextChange: () => step(shown, documents, diffs, 1),
       previousChange: () => step(shown, documents, diffs, -1),
       undo: decisions.undo,
@@ -139,10 +150,11 @@ export function createReview(parts: ReviewParts): Review {
       // A bar's buttons show their command's title, so they need commands with titles of their own.
       'bar.accept': acceptHunk,
       'bar.reject': rejectHunk,
+      'bar.comment': commentOnHunk,
       'bar.resolve': resolveConflict,
       'bar.redo': redoConflict,
       'bar.merge': acceptMerge,
     }),
   );
-  return { diffs, dispose: () => void registrations.dispose() };
+  return { diffs, checks: checks.actions, dispose: () => void registrations.dispose() };
 }

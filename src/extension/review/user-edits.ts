@@ -2,25 +2,30 @@ import * as vscode from 'vscode';
 import { pathInside } from '../folders.ts';
 import type { ShownSession } from '../shown-session.ts';
 
-/** Keeps the review true to the user's text, as they type and as other programs write their files. */
-export function followUserEdits(shown: ShownSession): vscode.Disposable {
+/**
+ * Keeps the review true to the user's text, as they type and as other programs write their files.
+ * `onAnyEdit` also hears of files that have no pending change.
+ */
+export function followUserEdits(shown: ShownSession, onAnyEdit: () => void): vscode.Disposable {
   let watched: { root: vscode.Uri; watcher: vscode.Disposable } | undefined;
   /** The changed file that each path belongs to. A renamed file has two paths. */
   let owners = new Map<string, string>();
 
+  function onPath(path: string): void {
+    const owner = owners.get(path);
+    if (owner) shown.touch([owner]);
+    else if (!path.startsWith('.git/')) onAnyEdit();
+  }
+
   function onEdit(uri: vscode.Uri): void {
     const path = watched && pathInside(watched.root.fsPath, uri);
-    const owner = path && owners.get(path);
-    if (owner) shown.touch([owner]);
+    if (path) onPath(path);
   }
 
   function watch(root: vscode.Uri): vscode.Disposable {
     const files = vscode.workspace.createFileSystemWatcher(new vscode.RelativePattern(root, '**'));
     // A build fires thousands of events, so these are matched by name alone, without a look at the disk.
-    const onDisk = ({ path }: vscode.Uri): void => {
-      const owner = owners.get(path.slice(root.path.length + 1));
-      if (owner) shown.touch([owner]);
-    };
+    const onDisk = ({ path }: vscode.Uri): void => onPath(path.slice(root.path.length + 1));
     return vscode.Disposable.from(
       files,
       files.onDidChange(onDisk),

@@ -6,9 +6,11 @@ import { Chevron } from '../ui/disclosure.tsx';
 import { Icon } from '../ui/icon.tsx';
 import { useRemembered } from '../ui/memory.ts';
 import { Head } from '../ui/paged.tsx';
+import { ChecksRow } from './changes-bar-checks.tsx';
 import type { ScreenProps } from './screen.ts';
+import './changes-bar.css';
 
-export function ChangesBar({ state: { changes }, act, command }: ScreenProps): VNode {
+export function ChangesBar({ state: { changes }, client, act, command }: ScreenProps): VNode {
   const [open, setOpen] = useRemembered('changes', false);
   const conflicts = changes.filter((file) => file.conflict).length;
   return (
@@ -44,6 +46,7 @@ export function ChangesBar({ state: { changes }, act, command }: ScreenProps): V
           </Head>
         </div>
       )}
+      <ChecksRow client={client} act={act} />
     </section>
   );
 }

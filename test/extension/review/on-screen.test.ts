@@ -6,9 +6,7 @@ import { call, gate } from '../../support/model-server.ts';
 import { put, read, scratch, until } from '../../support/scratch.ts';
 import { button, dialog, pictureFailure, region, reply, send } from '../on-screen.ts';
 import { create, editLine, numbered, shell, startAgents } from '../scripted-agents.ts';
-
-/** With PLNT_TEST_THEMES=1, each screenshot is also taken in these. */
-const THEMES = process.env.PLNT_TEST_THEMES ? ['light', 'high-contrast', 'dark'] : [];
+import { action, bar, picture } from './on-screen.ts';
 
 /** Every process, with its parent. */
 const processes = () =>
@@ -30,11 +28,8 @@ describe('the review, in VS Code', function () {
   const folder = scratch({ 'README.md': '# A project\n' });
   let editor, model, page;
 
-  const bar = (...texts) =>
-    texts.reduce((all, hasText) => all.filter({ hasText }), page.locator('.review-widget'));
   const row = (name) => page.getByRole('treeitem', { name });
   const line = (text) => page.locator('.monaco-diff-editor .view-line', { hasText: text }).first();
-  const action = (scope, name) => scope.getByRole('button', { name }).first();
   const allClosed = () => page.locator('.tabs-container .tab').first().waitFor({ state: 'detached' });
 
   async function propose(files, agents) {
@@ -42,14 +37,6 @@ describe('the review, in VS Code', function () {
     model.plan(agents);
     await send(editor, 'change it');
     await reply(editor);
-  }
-
-  async function picture(name) {
-    await editor.screenshot(name);
-    for (const theme of THEMES) {
-      await editor.theme(theme);
-      await editor.screenshot(`${name}-${theme}`);
-    }
   }
 
   before(async function () {
@@ -74,15 +61,15 @@ describe('the review, in VS Code', function () {
         tester: [editLine('three.txt', 19, 'third')],
       },
     );
-    await bar('3 of 3', 'by tester').waitFor();
+    await bar(editor, '3 of 3', 'by tester').waitFor();
     await page.keyboard.type('still typing');
     assert.equal(await editor.sidebar.locator('textarea').inputValue(), 'still typing');
-    await picture('review-hunks');
+    await picture(editor, 'review-hunks');
 
-    await action(bar('1 of 3', 'by coder'), /Accept/i).click();
-    await action(bar('1 of 2', 'by coder'), /Reject/i).click();
-    await bar('of 2').first().waitFor({ state: 'detached' });
-    await bar('tester').waitFor();
+    await action(bar(editor, '1 of 3', 'by coder'), /Accept/i).click();
+    await action(bar(editor, '1 of 2', 'by coder'), /Reject/i).click();
+    await bar(editor, 'of 2').first().waitFor({ state: 'detached' });
+    await bar(editor, 'tester').waitFor();
     await line('third').click();
     await page.keyboard.press('ControlOrMeta+Enter');
     await allClosed();
@@ -113,9 +100,9 @@ describe('the review, in VS Code', function () {
       await row(name).waitFor();
     await editor.command('plnt: show all changes');
     await page.locator('.multiDiffEntry .review-widget', { hasText: 'new file' }).waitFor();
-    await picture('review-all-files');
+    await picture(editor, 'review-all-files');
 
-    await action(bar('New file', 'by coder'), /Accept/i).click();
+    await action(bar(editor, 'New file', 'by coder'), /Accept/i).click();
     await page.locator('.multiDiffEntry .header', { hasText: 'added.txt' }).waitFor({ state: 'hidden' });
     assert.equal(read(folder, 'added.txt'), 'new\n');
     await page.locator('.multiDiffEntry .view-line', { hasText: '5 bytes' }).click();
@@ -135,7 +122,7 @@ describe('the review, in VS Code', function () {
     await propose({}, { coder: [create('lib.txt', 'lib\n')], tester: [create('lib.test.txt', 'test\n')] });
     await editor.command('plnt: group changes by agent');
     await row(/^coder/).hover();
-    await picture('review-by-agent');
+    await picture(editor, 'review-by-agent');
     await row(/^coder/).hover();
     await action(row(/^coder/), /reject/).click();
     assert.match(await dialog(editor).innerText(), /tester built on it/);
@@ -157,33 +144,33 @@ describe('the review, in VS Code', function () {
       { 'clash.txt': numbered(16) },
       { coder: [editLine('clash.txt', 2, 'fine'), editLine('clash.txt', 10, 'theirs')] },
     );
-    await bar('2 of 2').waitFor();
+    await bar(editor, '2 of 2').waitFor();
     put(folder, { 'clash.txt': numbered(16, { 10: 'mine' }) });
-    await bar('Conflict').waitFor();
+    await bar(editor, 'Conflict').waitFor();
     await editor.command('plnt: accept all changes');
     await editor.toast('clash.txt').waitFor();
     assert.equal(read(folder, 'clash.txt'), numbered(16, { 10: 'mine' }));
-    await picture('review-conflict');
+    await picture(editor, 'review-conflict');
 
-    await action(bar('Conflict'), /resolve/i).click();
-    await action(bar('Edit this side'), /Accept/i).waitFor();
+    await action(bar(editor, 'Conflict'), /resolve/i).click();
+    await action(bar(editor, 'Edit this side'), /Accept/i).waitFor();
     await page.keyboard.type('mine and ');
-    await picture('review-merge');
-    await action(bar('Edit this side'), /Accept/i).click();
+    await picture(editor, 'review-merge');
+    await action(bar(editor, 'Edit this side'), /Accept/i).click();
     await allClosed();
     assert.equal(read(folder, 'clash.txt'), numbered(16, { 2: 'fine', 10: 'mine and theirs' }));
   });
 
   it("shows a pending change against today's text after a reload, and writes and dirties nothing", async () => {
     await propose({ 'reload.txt': numbered(12) }, { coder: [editLine('reload.txt', 10, 'agent')] });
-    await bar('coder').waitFor();
+    await bar(editor, 'coder').waitFor();
     const today = numbered(12, { 1: 'today' });
     await editor.reload();
     put(folder, { 'reload.txt': today });
     const { mtimeMs } = fs.statSync(`${folder}/reload.txt`);
     await region(editor, 'Reply').waitFor();
     await line('today').waitFor();
-    await bar('coder').waitFor();
+    await bar(editor, 'coder').waitFor();
 
     await editor.command('plnt: new chat');
     await allClosed();
