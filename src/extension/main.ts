@@ -1,3 +1,4 @@
+import path from 'node:path';
 import * as vscode from 'vscode';
 import type { EditorApi } from '../runtime/protocol/editor.ts';
 import { explain } from '../runtime/protocol/errors.ts';
@@ -5,7 +6,14 @@ import { plural } from '../runtime/protocol/format.ts';
 import { clientOf } from '../runtime/protocol/rpc.ts';
 import { createAgents } from './agents/agents.ts';
 import { bufferHandlers } from './buffers.ts';
+import { registerChatCommands } from './chat-commands.ts';
 import { createChat } from './chat.ts';
+import { createActiveEditor } from './context/active-editor.ts';
+import { createAttachments } from './context/attachments.ts';
+import { registerEditorCommands } from './context/editor-commands.ts';
+import { createFileIndex } from './context/file-index.ts';
+import { createDrafts } from './drafts.ts';
+import { createHistory } from './history.ts';
 import { languageModelHandlers } from './language-models.ts';
 import { checkModel } from './models/check.ts';
 import { createConnection } from './models/connection.ts';
@@ -39,16 +47,20 @@ export function activate(context: vscode.ExtensionContext): object | undefined {
     editor,
     log,
   });
-  const shown = createShownSession(runtime, context.workspaceState, log);
-  const chat = createChat(runtime, shown, connection);
-  const review = createReview({ runtime, shown, chat, log, memory: context.workspaceState });
-  const sidebar = createSidebar(context.extensionUri, {
-    runtime,
-    shown,
-    connection,
-    chat,
-    diffs: review.diffs,
-  });
+  const memory = context.workspaceState;
+  const shown = createShownSession(runtime, memory, log);
+  const attachments = createAttachments(context.storageUri ?? context.globalStorageUri, process.env);
+  const chat = createChat({ runtime, shown, connection, attachments, memory });
+  const active = createActiveEditor();
+  const drafts = createDrafts({ chat, attachments, active, memory });
+  const history = createHistory({ runtime, shown, chat, drafts, attachments });
+  const packaged = `dist/node_modules/@vscode/ripgrep-${process.platform}-${process.arch}/bin/rg`;
+  const files = createFileIndex(
+    () => (ripgrep ??= findRipgrep(vscode.env.appRoot)) ?? path.join(context.extensionPath, packaged),
+  );
+  const review = createReview({ runtime, shown, chat, log, memory });
+  const chatParts = { runtime, shown, connection, chat, drafts, attachments, active, files, history, review };
+  const sidebar = createSidebar(context.extensionUri, chatParts);
   const parts = { context, log, runtime, connection, shown, chat, sidebar };
   const agents = createAgents(parts);
   const status = createStatus(parts);
@@ -61,6 +73,13 @@ export function activate(context: vscode.ExtensionContext): object | undefined {
     shown,
     runtime,
     connection,
+    active,
+    registerEditorCommands(chatParts, sidebar),
+    registerChatCommands(chatParts, sidebar),
+    vscode.workspace.onDidCreateFiles(files.expire),
+    vscode.workspace.onDidRenameFiles(files.expire),
+    vscode.workspace.onDidDeleteFiles(files.expire),
+    shown.onDidChange(() => setContext('hasSession', shown.id !== null)),
     shown.onDidChange(() => setContext('running', shown.running)),
     runtime.onDidGiveUp((error) =>
       notify('error', explain(error), { 'Show Log': () => log.show(), Restart: runtime.restart }),
@@ -95,5 +114,5 @@ export function activate(context: vscode.ExtensionContext): object | undefined {
 
   // Whatever is returned can be reached by every other extension, so only tests get these.
   const testing = context.extensionMode === vscode.ExtensionMode.Test;
-  return testing ? { ...parts, editor, review, agents, status } : undefined;
+  return testing ? { ...parts, ...chatParts, editor, agents, status } : undefined;
 }

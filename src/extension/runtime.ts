@@ -27,6 +27,7 @@ export interface Runtime extends vscode.Disposable {
   onDidRestart: vscode.Event<void>;
   /** A call from this window has started a run. `seq` is that of the run's first event. */
   onDidStartRun: vscode.Event<StartedRun>;
+  onDidDeleteSession: vscode.Event<string>;
   /** The process died too often to be restarted. */
   onDidGiveUp: vscode.Event<PlntError>;
 }
@@ -48,6 +49,7 @@ export function createRuntime({ extensionPath, environment, editor, log }: Optio
   const restarted = new vscode.EventEmitter<void>();
   const gaveUp = new vscode.EventEmitter<PlntError>();
   const started = new vscode.EventEmitter<StartedRun>();
+  const deleted = new vscode.EventEmitter<string>();
   let child: Child | undefined;
   let deaths: { at: number; error: PlntError }[] = [];
 
@@ -113,6 +115,7 @@ export function createRuntime({ extensionPath, environment, editor, log }: Optio
         const { session_id, seq = 1 } = { ...input, ...output } as { session_id: string; seq?: number };
         started.fire({ session_id, seq });
       }
+      if (name === 'delete_session') deleted.fire((input as { session_id: string }).session_id);
       return output;
     },
     warmUp: () => void (refusal() ?? (child ??= start())),
@@ -125,6 +128,7 @@ export function createRuntime({ extensionPath, environment, editor, log }: Optio
     pid: () => child?.process.pid,
     onDidRestart: restarted.event,
     onDidStartRun: started.event,
+    onDidDeleteSession: deleted.event,
     onDidGiveUp: gaveUp.event,
     dispose: () => void stop(),
   };

@@ -56,6 +56,8 @@ export function namingSettings(message: string): string {
   return message.replace(/\bPLNT_\w+/g, (variable) => names.get(variable) ?? variable);
 }
 
+export const approvesPlans = (): boolean => userSetting('run.approvePlan') === '1';
+
 export function runSettings(): Environment {
   // The one say that a workspace has: it may take the right to write away, but not give it back.
   const readOnly = vscode.workspace.getConfiguration('plnt').get('readOnly') === true;

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import type { Changes } from '../runtime/protocol/changes.ts';
 import { explain, PlntError } from '../runtime/protocol/errors.ts';
-import type { AnyEvent, StoredEvent } from '../runtime/protocol/events.ts';
+import type { AnyEvent } from '../runtime/protocol/events.ts';
 import type { Session } from '../runtime/protocol/transcript.ts';
 import { rootOf } from './folders.ts';
 import type { Runtime } from './runtime.ts';
@@ -31,7 +31,6 @@ export interface ShownSession extends vscode.Disposable {
   onDidChange: vscode.Event<ReadonlySet<string>>;
   /** A run that changed files has ended. Carries their paths. */
   onDidFinishRun: vscode.Event<ReadonlySet<string>>;
-  onDidRequestApproval: vscode.Event<StoredEvent<'approval_requested'>>;
 }
 
 export function createShownSession(
@@ -41,7 +40,6 @@ export function createShownSession(
 ): ShownSession {
   const changed = new vscode.EventEmitter<ReadonlySet<string>>();
   const finished = new vscode.EventEmitter<ReadonlySet<string>>();
-  const asked = new vscode.EventEmitter<StoredEvent<'approval_requested'>>();
   const nothing = { session: null, root: null, running: false, changes: NO_CHANGES };
   const state: { -readonly [K in 'id' | keyof typeof nothing]: ShownSession[K] } = {
     ...nothing,
@@ -86,8 +84,11 @@ export function createShownSession(
 
   function onEvent(event: AnyEvent, signal: AbortSignal): void {
     if (signal.aborted) return;
-    if (event.kind === 'approval_requested') asked.fire(event);
-    else if (event.kind === 'files_changed' || event.kind === 'review_decision') {
+    if (
+      event.kind === 'files_changed' ||
+      event.kind === 'review_decision' ||
+      event.kind === 'session_rewound'
+    ) {
       const paths = event.payload.files.map(({ path }) => path);
       if (event.kind === 'files_changed') for (const path of paths) changedByRun.add(path);
       touch(paths);
@@ -137,7 +138,6 @@ export function createShownSession(
     touch,
     onDidChange: changed.event,
     onDidFinishRun: finished.event,
-    onDidRequestApproval: asked.event,
     dispose: () => {
       following.abort();
       clearTimeout(timer);

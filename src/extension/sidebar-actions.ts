@@ -3,12 +3,22 @@ import path from 'node:path';
 import * as vscode from 'vscode';
 import { PlntError } from '../runtime/protocol/errors.ts';
 import type { Handlers } from '../runtime/protocol/rpc.ts';
-import type { SidebarActions, SidebarCommand } from '../runtime/protocol/sidebar.ts';
+import type {
+  ComposerActions,
+  SidebarActions,
+  SidebarCommand,
+  SidebarState,
+} from '../runtime/protocol/sidebar.ts';
 import type { Chat } from './chat.ts';
+import type { ActiveEditor } from './context/active-editor.ts';
+import type { Attachments } from './context/attachments.ts';
+import type { FileIndex } from './context/file-index.ts';
+import type { Drafts, Owner } from './drafts.ts';
 import { pathInside } from './folders.ts';
+import type { History } from './history.ts';
 import { connectKey } from './models/check.ts';
 import type { Connection } from './models/connection.ts';
-import type { Diffs } from './review/diffs.ts';
+import type { Review } from './review/review.ts';
 import type { Runtime } from './runtime.ts';
 import type { ShownSession } from './shown-session.ts';
 
@@ -17,7 +27,24 @@ export interface SidebarParts {
   shown: ShownSession;
   connection: Connection;
   chat: Chat;
-  diffs: Diffs;
+  drafts: Drafts;
+  attachments: Attachments;
+  active: ActiveEditor;
+  files: FileIndex;
+  history: History;
+  review: Review;
+}
+
+/** One place where a chat is drawn: the sidebar, or an editor tab. */
+export interface Page {
+  id: () => string | null;
+  /** Null also while it loads. */
+  session: () => Owner;
+  own: () => Pick<SidebarState, 'place' | 'screen' | 'focus' | 'epoch' | 'runs'>;
+  onDidChange: vscode.Event<void>;
+  /** Shows a session in the sidebar. */
+  show: (session_id: string | null) => Promise<void>;
+  openTab: (session_id: string) => Promise<void>;
 }
 
 const COMMANDS: Record<SidebarCommand, string> = {
@@ -33,14 +60,13 @@ const COMMANDS: Record<SidebarCommand, string> = {
 };
 
 /** `name` comes from a model's text, so it opens nothing outside the session's folder. */
-async function openFile({ shown, diffs }: SidebarParts, name: string, line?: number): Promise<void> {
-  await shown.load();
+async function openFile({ shown, review }: SidebarParts, name: string, line?: number): Promise<void> {
   const folder = shown.root?.fsPath;
   const uri = folder ? vscode.Uri.file(path.resolve(folder, name)) : undefined;
   const inside = folder && uri && pathInside(folder, uri);
   const index = line === undefined ? undefined : Math.max(0, line - 1);
   const file = shown.changes.files.find((changed) => changed.path === name || changed.path === inside);
-  if (file) return diffs.openFile(file, { line: index });
+  if (file) return review.diffs.openFile(file, { line: index });
   if (!uri || !inside || !existsSync(uri.fsPath)) {
     throw new PlntError('not_found', `There is no file "${name}" in this session's folder.`);
   }
@@ -49,17 +75,27 @@ async function openFile({ shown, diffs }: SidebarParts, name: string, line?: num
   await vscode.commands.executeCommand('vscode.open', uri, { selection });
 }
 
-/** The actions that leave the sidebar's own state alone. */
+/** What a page may ask for, apart from its message box. */
 export function sidebarActions(
   parts: SidebarParts,
-): Handlers<Omit<SidebarActions, 'watch_state' | 'show_session'>> {
-  const { runtime, connection, chat, diffs } = parts;
+  page: Page,
+): Handlers<Omit<SidebarActions, 'watch_state' | keyof ComposerActions>> {
+  const { runtime, shown, connection, history, review } = parts;
+  /** The review follows the session on show, so a tab that reaches for it has its own shown first. */
+  const reviewing = async (): Promise<void> =>
+    page.id() === shown.id ? shown.load() : shown.show(page.id());
   return {
-    ask: ({ text }) => chat.ask(text),
-    remove_session: ({ session_id }) => chat.remove(session_id),
+    ...review.checks,
+    show_session: ({ session_id }) => page.show(session_id),
+    history: ({ limit, query }) => history.list(limit, query),
+    rename_session: ({ session_id, title }) => history.rename(session_id, title),
+    remove_session: ({ session_id }) => history.remove(session_id),
+    export_session: ({ session_id }) => history.exportMarkdown(session_id),
+    open_tab: ({ session_id }) => page.openTab(session_id),
     connect: ({ key }) => connectKey(runtime, connection, key),
-    open_file: ({ path, line }) => openFile(parts, path, line),
-    open_diff: ({ path }) => (path === undefined ? diffs.openAll() : openFile(parts, path)),
+    open_file: ({ path, line }) => reviewing().then(() => openFile(parts, path, line)),
+    open_diff: ({ path }) =>
+      reviewing().then(() => (path === undefined ? review.diffs.openAll() : openFile(parts, path))),
     open_link: async ({ url }) => {
       if (!/^https?:\/\//i.test(url))
         throw new PlntError('forbidden', 'Only http and https links can be opened.');

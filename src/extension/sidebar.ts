@@ -1,120 +1,124 @@
-import { once } from 'node:events';
 import * as vscode from 'vscode';
-import { PlntError } from '../runtime/protocol/errors.ts';
-import { type Client, clientOf } from '../runtime/protocol/rpc.ts';
-import {
-  SIDEBAR_OPERATIONS,
-  type SidebarActions,
-  type SidebarApi,
-  type SidebarState,
-} from '../runtime/protocol/sidebar.ts';
-import { openFolder } from './folders.ts';
-import { notify, reporting } from './notices.ts';
-import { sidebarActions, type SidebarParts } from './sidebar-actions.ts';
+import type { Attachment } from '../runtime/protocol/attachments.ts';
+import type { Client } from '../runtime/protocol/rpc.ts';
+import type { OtherRun, SidebarApi, SidebarState } from '../runtime/protocol/sidebar.ts';
+import { chatApi } from './chat-page.ts';
+import { createSessionTabs } from './session-tabs.ts';
+import type { Page, SidebarParts } from './sidebar-actions.ts';
 import { attachWebview } from './webview.ts';
 
 const VIEW = 'plnt.chat';
 
-type Forwarded = Omit<SidebarApi, keyof SidebarActions>;
-
 export interface Sidebar extends vscode.Disposable {
-  /** Brings the sidebar up on a screen. The chat's message box takes the focus. */
+  /** Brings the sidebar up on a screen, with the focus in its message box or search box. */
   reveal: (screen: SidebarState['screen']) => Promise<void>;
   /** Goes to the list of sessions, or back from it. */
   toggleSessions: () => Promise<void>;
+  /** Opens an empty chat whose messages go to this agent. */
+  useAgent: (slug: string) => Promise<void>;
+  /** Adds to what is in the message box of the session on show. */
+  setDraft: (text: string, attachments: Attachment[]) => Promise<void>;
+  openTab: (session_id: string) => Promise<void>;
+  /** The session in the active editor tab, if that is one of plnt's. */
+  activeTab: () => string | undefined;
+  /** Whether a session's chat is in sight, in the sidebar or in an editor tab. */
+  shows: (session_id: string) => boolean;
+  /** `shows` may now answer otherwise. */
+  onDidChangeVisibility: vscode.Event<void>;
+  setBadge: (badge: vscode.ViewBadge | undefined) => void;
+  /** This window's runs. Those that are not on show are listed above the chat. */
+  setRuns: (runs: OtherRun[]) => void;
   /** What the webview may call. */
   api: Client<SidebarApi>;
 }
 
 export function createSidebar(extensionUri: vscode.Uri, parts: SidebarParts): Sidebar {
-  const { runtime, shown, connection } = parts;
+  const { runtime, shown, connection, chat, drafts, active } = parts;
   const changed = new vscode.EventEmitter<void>();
-  const own: Pick<SidebarState, 'screen' | 'focus' | 'epoch'> = { screen: 'chat', focus: 0, epoch: 0 };
-  let visible = (): boolean => false;
+  const visibility = new vscode.EventEmitter<void>();
+  const own: ReturnType<Page['own']> = { place: 'sidebar', screen: 'chat', focus: 0, epoch: 0, runs: [] };
+  let view: vscode.WebviewView | undefined;
+  let badge: vscode.ViewBadge | undefined;
+  let inSight: string | null = null;
 
-  const update = (values: Partial<typeof own> = {}): void => {
+  function update(values: Partial<typeof own> = {}): void {
     Object.assign(own, values);
     changed.fire();
-  };
-
-  async function watch(send: (state: SidebarState) => void, signal: AbortSignal): Promise<void> {
-    let last: string | undefined;
-    const push = async (): Promise<void> => {
-      const model = await connection.modelName();
-      const state = {
-        ...own,
-        model,
-        session_id: shown.id,
-        changes: shown.changes.files,
-        workspace: openFolder(),
-        trusted: vscode.workspace.isTrusted,
-      };
-      const json = JSON.stringify(state);
-      if (json !== last && !signal.aborted) send(state);
-      last = json;
-    };
-    const listener = changed.event(() => void reporting(push));
-    void reporting(push);
-    void reporting(shown.load);
-    if (!signal.aborted) await once(signal, 'abort');
-    listener.dispose();
-  }
-
-  const forward: Client<Forwarded> = (name, input, options) =>
-    SIDEBAR_OPERATIONS.includes(name)
-      ? runtime.call(name, input as never, options as never)
-      : Promise.reject(new PlntError('forbidden', `The sidebar may not call "${name}".`));
-
-  const api = clientOf<SidebarActions, Forwarded>(
-    {
-      ...sidebarActions(parts),
-      watch_state: (_input, { onItem, signal }) => watch(onItem, signal),
-      show_session: async ({ session_id }) => {
-        const showing = shown.show(session_id);
-        update({ screen: 'chat' });
-        await showing;
-      },
-    },
-    forward,
-  );
-
-  function resolveWebviewView(view: vscode.WebviewView): void {
-    const link = attachWebview(view.webview, extensionUri, 'sidebar', api);
-    view.onDidDispose(() => {
-      link.dispose();
-      visible = () => false;
-    });
-    visible = () => view.visible;
+    const before = inSight;
+    inSight = view?.visible && own.screen === 'chat' ? shown.id : null;
+    if (inSight !== before) visibility.fire();
   }
 
   async function reveal(screen: SidebarState['screen']): Promise<void> {
     await vscode.commands.executeCommand(`${VIEW}.focus`);
-    update({ screen, focus: own.focus + (screen === 'chat' ? 1 : 0) });
+    update({ screen, focus: own.focus + 1 });
+  }
+
+  const page: Page = {
+    id: () => shown.id,
+    session: () => shown.session,
+    own: () => own,
+    onDidChange: changed.event,
+    show: async (session_id) => void (await Promise.all([shown.show(session_id), reveal('chat')])),
+    openTab: (session_id) => tabs.open(session_id),
+  };
+  const api = chatApi(parts, page);
+  const tabs = createSessionTabs(extensionUri, parts, page);
+
+  function resolveWebviewView(resolved: vscode.WebviewView): void {
+    view = Object.assign(resolved, { badge });
+    const link = attachWebview(resolved.webview, extensionUri, 'sidebar', api);
+    resolved.onDidChangeVisibility(() => update());
+    resolved.onDidDispose(() => {
+      link.dispose();
+      if (view === resolved) view = undefined;
+      update();
+    });
+    update();
   }
 
   const registrations = vscode.Disposable.from(
+    tabs,
+    tabs.onDidChangeVisibility(() => visibility.fire()),
     vscode.window.registerWebviewViewProvider(
       VIEW,
       { resolveWebviewView },
       { webviewOptions: { retainContextWhenHidden: true } },
     ),
-    shown.onDidRequestApproval(({ agent_id }) => {
-      if (!visible())
-        notify('info', `${agent_id} waits for you to allow a command.`, { Show: () => reveal('chat') });
-    }),
     runtime.onDidRestart(() => update({ epoch: own.epoch + 1 })),
+    vscode.workspace.onDidChangeConfiguration((event) => event.affectsConfiguration('plnt.run') && update()),
     ...[
       shown.onDidChange,
       connection.onDidChange,
+      drafts.onDidChange,
+      chat.queue.onDidChange,
+      active.onDidChange,
       vscode.workspace.onDidGrantWorkspaceTrust,
       vscode.workspace.onDidChangeWorkspaceFolders,
-      vscode.window.onDidChangeActiveTextEditor,
     ].map((event) => event(() => update())),
   );
   return {
     api,
     reveal,
-    toggleSessions: () => reveal(own.screen === 'sessions' && visible() ? 'chat' : 'sessions'),
+    toggleSessions: () => reveal(own.screen === 'sessions' && view?.visible ? 'chat' : 'sessions'),
+    async useAgent(bundle) {
+      drafts.update(null, { bundle });
+      await page.show(null);
+    },
+    async setDraft(text, attachments) {
+      await shown.load();
+      drafts.offer(shown.session, text);
+      await Promise.all([drafts.attach(shown.session, attachments), reveal('chat')]);
+    },
+    openTab: tabs.open,
+    activeTab: tabs.active,
+    shows: (session_id) => session_id === inSight || tabs.shows(session_id),
+    onDidChangeVisibility: visibility.event,
+    setBadge(next) {
+      badge = next;
+      if (view) view.badge = next;
+    },
+    setRuns: (runs) => update({ runs }),
     dispose: () => void registrations.dispose(),
   };
 }

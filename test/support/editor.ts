@@ -43,7 +43,7 @@ export function cleanEnvironment(extra = {}) {
  * Real VS Code in a browser, with the packaged extension installed. `context` is mocha's `this`:
  * the test or suite is skipped if the editor or the browser can't be had.
  *
- * Options: `folder` (none if left out), `env`, `settings`, `theme`, `untrusted`, `viewport`.
+ * Options: `folder` (or a `.code-workspace` file; none if left out), `env`, `settings`, `theme`, `untrusted`, `viewport`.
  */
 export async function openEditor(context, options = {}) {
   const { folder, settings, theme = 'dark', untrusted, viewport = { width: 1400, height: 900 } } = options;
@@ -83,6 +83,8 @@ export async function openEditor(context, options = {}) {
     sidebar: page
       .frameLocator('iframe.webview.ready[src*="purpose=webviewView"]')
       .frameLocator('#active-frame'),
+    /** The content of the one webview that is open as an editor tab. */
+    tab: page.frameLocator('iframe.webview.ready:not([src*="purpose="])').frameLocator('#active-frame'),
     /** Runs a command by its title, such as "plnt: ask". */
     command: (title) => runCommand(page, title),
     /** Types into the input box or quick pick that is open, and presses Enter. */
@@ -95,7 +97,8 @@ export async function openEditor(context, options = {}) {
     toast: (text) => page.locator('.notification-toast', { hasText: text }),
     /** Shows another folder in this window, or none. */
     async open(next) {
-      await page.goto(`${server.url}?${new URLSearchParams(next ? { folder: next } : { ew: 'true' })}`);
+      const kind = next?.endsWith('.code-workspace') ? 'workspace' : 'folder';
+      await page.goto(`${server.url}?${new URLSearchParams(next ? { [kind]: next } : { ew: 'true' })}`);
       await ready();
     },
     async reload() {

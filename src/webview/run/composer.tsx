@@ -1,4 +1,10 @@
-import type { ComponentChildren, RefObject, TargetedKeyboardEvent, VNode } from 'preact';
+import type {
+  ComponentChildren,
+  RefObject,
+  TargetedKeyboardEvent,
+  TextareaHTMLAttributes,
+  VNode,
+} from 'preact';
 import { useLayoutEffect } from 'preact/hooks';
 import { IconButton } from '../ui/button.tsx';
 import { Failure } from '../ui/notice.tsx';
@@ -17,13 +23,23 @@ interface Props {
   stop: () => Promise<unknown>;
   /** Shown under the text, beside the button. */
   children: ComponentChildren;
+  /** `send` takes a message during a run too. */
+  queues?: boolean;
+  /** Shown inside the box, over and under the text. */
+  above?: ComponentChildren;
+  below?: ComponentChildren;
+  /** More attributes for the text area. */
+  field?: TextareaHTMLAttributes;
+  /** Sees each key first, and takes it by preventing its default. */
+  onKey?: (event: KeyboardEvent, submit: () => void) => void;
 }
 
 /** The message box. The text leaves it only once it has been sent. */
-export function Composer({ box, text, onText, placeholder, running, send, stop, children }: Props): VNode {
+export function Composer(props: Props): VNode {
+  const { box, text, onText, placeholder, running, send, stop, children, queues, field } = props;
   const sending = useAction();
   const stopping = useAction();
-  const ready = !running && !sending.busy && text.trim() !== '';
+  const ready = (!running || queues) && !sending.busy && text.trim() !== '';
 
   const submit = async (): Promise<void> => {
     box.current?.focus();
@@ -33,8 +49,9 @@ export function Composer({ box, text, onText, placeholder, running, send, stop, 
     if (now.startsWith(text)) onText(now.slice(text.length));
   };
   const onKeyDown = (event: TargetedKeyboardEvent<HTMLTextAreaElement>): void => {
-    if (event.key !== 'Enter' || event.shiftKey || event.isComposing || event.keyCode === IME_KEY_CODE)
-      return;
+    if (event.isComposing || event.keyCode === IME_KEY_CODE) return;
+    props.onKey?.(event, () => void submit());
+    if (event.defaultPrevented || event.key !== 'Enter' || event.shiftKey) return;
     event.preventDefault();
     void submit();
   };
@@ -49,31 +66,38 @@ export function Composer({ box, text, onText, placeholder, running, send, stop, 
     <>
       <Failure error={sending.error ?? stopping.error} />
       <div class="composer">
+        {props.above}
         <textarea
+          {...field}
           ref={box}
           aria-label="Message"
           aria-description="Enter sends. Shift+Enter starts a new line."
           rows={2}
           placeholder={placeholder}
           value={text}
-          onInput={(event) => onText(event.currentTarget.value)}
+          onInput={(event) => {
+            onText(event.currentTarget.value);
+            field?.onInput?.(event);
+          }}
           onKeyDown={onKeyDown}
         />
+        {props.below}
         <div class="composer-bar">
           {children}
-          {running ? (
+          {running && (
             <IconButton
               key="stop"
               icon="debug-stop"
               label="Stop"
-              class="stop"
+              class={ready ? 'stop aside' : 'stop'}
               onClick={() => void stopping.run(stop).then(() => box.current?.focus())}
             />
-          ) : (
+          )}
+          {(!running || ready) && (
             <IconButton
               key="send"
               icon={sending.busy ? 'loading' : 'arrow-up'}
-              label="Send"
+              label={running ? 'Queue' : 'Send'}
               class="send"
               disabled={!ready}
               onClick={() => void submit()}

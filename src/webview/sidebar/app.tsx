@@ -1,8 +1,9 @@
 import type { VNode } from 'preact';
-import { useLayoutEffect, useMemo, useState } from 'preact/hooks';
-import type { SidebarState } from '../../runtime/protocol/sidebar.ts';
+import { useContext, useLayoutEffect, useMemo, useState } from 'preact/hooks';
+import { type SidebarState, TAB_SESSION } from '../../runtime/protocol/sidebar.ts';
 import { type HostActions, HostContext } from '../run/host.ts';
 import { Button } from '../ui/button.tsx';
+import { MemoryContext } from '../ui/memory.ts';
 import { Failure } from '../ui/notice.tsx';
 import { Chat } from './chat.tsx';
 import { Connect } from './connect.tsx';
@@ -21,12 +22,15 @@ export function App({ client }: Pick<ScreenProps, 'client'>): VNode {
   };
   const command: ScreenProps['command'] = (name) => () => act('run_command', { command: name });
   const session_id = state?.session_id ?? '';
+  const memory = useContext(MemoryContext);
+  useLayoutEffect(() => {
+    if (state?.place === 'tab') memory.set(TAB_SESSION, session_id);
+  }, [session_id]);
   const host = useMemo(
     (): HostActions => ({
       openFile: (path, line) => act('open_file', { path, line }),
       openLink: (url) => act('open_link', { url }),
       copyText: (text) => client('copy_text', { text }),
-      resend: (text) => client('ask', { text }),
       answerApproval: (approval_id, answer) => client('answer_approval', { session_id, approval_id, answer }),
       includeHint: 'To give agents one of these, add it to the setting plnt.workspace.include.',
     }),

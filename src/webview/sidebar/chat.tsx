@@ -1,49 +1,79 @@
 import type { VNode } from 'preact';
-import { useEffect, useRef, useState } from 'preact/hooks';
-import { formatCost } from '../../runtime/protocol/format.ts';
-import { Composer } from '../run/composer.tsx';
-import { useHost } from '../run/host.ts';
+import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
+import { controlActions } from '../run/control-actions.ts';
+import { type HostActions, useHost } from '../run/host.ts';
 import { RunView } from '../run/run-view.tsx';
-import { describeSpend } from '../run/status.tsx';
 import { isRunning, useTranscript } from '../run/use-transcript.ts';
 import { Button } from '../ui/button.tsx';
-import { DRAFT, useRemembered } from '../ui/memory.ts';
 import { Failure } from '../ui/notice.tsx';
 import { Progress } from '../ui/progress.tsx';
 import { ChangesBar } from './changes-bar.tsx';
+import { MessageBox } from './message-box.tsx';
+import { OtherRuns } from './other-runs.tsx';
+import { Queued } from './queued.tsx';
 import type { ScreenProps } from './screen.ts';
+import { useDraftText } from './use-draft-text.ts';
 import { Welcome } from './welcome.tsx';
 
 export function Chat(props: ScreenProps): VNode {
   const { client, state, act, command } = props;
-  const { session_id, model, changes } = state;
-  const host = useHost();
+  const { session_id, model, changes, reviewed } = state;
   const [attempt, setAttempt] = useState(0);
   const { transcript, error } = useTranscript(client, session_id, state.epoch + attempt);
   const running = isRunning(transcript);
-  const stop = (): Promise<unknown> => client('kill', { session_id: session_id ?? '' });
   const newChat = (): void => act('show_session', { session_id: null });
 
-  const [draft, setDraft] = useRemembered(DRAFT, '');
+  const draft = useDraftText(session_id);
   const box = useRef<HTMLTextAreaElement>(null);
+  const put = (text: string): void => {
+    if (text) draft.append(text);
+    box.current?.focus();
+  };
   useEffect(() => {
     if (state.focus > 0) box.current?.focus();
   }, [state.focus]);
-  const suggest = (text: string): void => {
-    setDraft(draft.trim() ? `${draft}\n${text}` : text);
-    box.current?.focus();
-  };
+  useEffect(() => {
+    if (state.draft.offered && state.place === 'sidebar') void client('take_offered', {}).then(put);
+  }, [state.draft.offered]);
 
+  const page = useHost();
+  const host = useMemo(
+    (): HostActions => ({
+      ...page,
+      ...controlActions(client, session_id ?? '', {
+        approvePlan: () => state.approve_plan,
+        onRewound({ text, attachments }) {
+          put(text);
+          act('restore', { attachments });
+        },
+      }),
+    }),
+    [page, state.approve_plan],
+  );
+  const hasChanged = transcript?.turns.some(({ agents }) =>
+    agents.some(({ files }) => files.some(({ op }) => op !== 'read')),
+  );
+
+  // The keys keep the message box, and so its focus, while what is above it is exchanged.
   return (
     <>
+      <OtherRuns key="others" {...props} />
       {transcript && (transcript.turns.length > 0 || transcript.scripted) ? (
-        <RunView key={session_id} client={client} transcript={transcript} host={host} changes={changes} />
+        <RunView
+          key={session_id}
+          client={client}
+          transcript={transcript}
+          host={host}
+          changes={reviewed ? changes : undefined}
+        />
       ) : session_id === null || transcript ? (
-        <Welcome {...props} suggest={suggest} />
+        <Welcome key="welcome" {...props} suggest={put} />
       ) : (
-        <div class="page loading">{error === undefined && <Progress>Loading…</Progress>}</div>
+        <div key="loading" class="page loading">
+          {error === undefined && <Progress>Loading…</Progress>}
+        </div>
       )}
-      <div class="column dock last">
+      <div key="dock" class="column dock last">
         <Failure error={error}>
           <div class="buttons">
             <Button onClick={() => setAttempt(attempt + 1)}>Try again</Button>
@@ -51,8 +81,15 @@ export function Chat(props: ScreenProps): VNode {
           </div>
         </Failure>
         {changes.length > 0 && <ChangesBar {...props} />}
+        {!reviewed && hasChanged && (
+          <div key="elsewhere" class="no-composer">
+            <span class="muted">The review is on another session.</span>
+            <Button onClick={() => act('open_diff', {})}>Review this one</Button>
+          </div>
+        )}
+        {state.queue.length > 0 && <Queued {...props} putBack={put} />}
         {transcript?.scripted || model === null ? (
-          <div class="no-composer">
+          <div key="none" class="no-composer">
             <span class="muted">
               {transcript?.scripted ? 'The demo takes no messages.' : 'No model is connected.'}
             </span>
@@ -71,33 +108,7 @@ export function Chat(props: ScreenProps): VNode {
             )}
           </div>
         ) : (
-          <Composer
-            box={box}
-            text={draft}
-            onText={setDraft}
-            placeholder={
-              transcript?.turns.length ? 'Send a follow-up' : 'Ask a question or describe a change'
-            }
-            running={running}
-            send={(text) => client('ask', { text })}
-            stop={stop}
-          >
-            <button
-              type="button"
-              class="model"
-              title="Select a model"
-              aria-label={`Model: ${model}`}
-              onClick={command('select_model')}
-            >
-              {model}
-            </button>
-            {!!transcript?.tokens && (
-              <span class="figure" title={`This session: ${describeSpend(transcript)}`}>
-                <span class="offscreen">Session cost: </span>
-                {formatCost(transcript.cost_usd)}
-              </span>
-            )}
-          </Composer>
+          <MessageBox key="box" {...props} box={box} draft={draft} transcript={transcript} />
         )}
       </div>
     </>
