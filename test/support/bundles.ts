@@ -1,5 +1,8 @@
 import { execFileSync } from 'node:child_process';
+import { createHmac } from 'node:crypto';
+import fs from 'node:fs';
 import { createSandbox } from '../../src/runtime/sandbox/sandbox.ts';
+import { call } from './model-server.ts';
 import { skip } from './needs.ts';
 import { cleanEnv } from './runtime.ts';
 import { scratch, until } from './scratch.ts';
@@ -49,3 +52,37 @@ export function needSandbox() {
 /** Whether a process whose command line holds `text` is running. */
 export const isRunning = (text) =>
   execFileSync('ps', ['-A', '-ww', '-o', 'args='], { encoding: 'utf8' }).includes(text);
+
+/** The examples of docs/bundles.md: the files that it names, and each `sh` block's commands as arguments. */
+export function documented() {
+  const page = fs.readFileSync(new URL('../../docs/bundles.md', import.meta.url), 'utf8');
+  const files = [...page.matchAll(/^`(\S+\/\S+)`:\n\n```\w+\n([^]*?)^```/gm)].map(([, name, text]) => [
+    name,
+    text,
+  ]);
+  const lines = [...page.matchAll(/^```sh\n([^]*?)^```/gm)].flatMap(([, block]) => block.trim().split('\n'));
+  const commands = lines.map((line) =>
+    line
+      .match(/"[^"]*"|\S+/g)
+      .slice(1)
+      .map((word) => word.replaceAll('"', '')),
+  );
+  return { files: { 'README.md': 'Tea and tea and more tea\n', ...Object.fromEntries(files) }, commands };
+}
+
+/** What a model would do as each of those agents. */
+export const documentedAgents = () => ({
+  guide: [call('read_file', { path: 'README.md' }), ({ results }) => `It says: ${results[0].output}`],
+  'word-counter': [
+    call('top_words', { path: 'README.md', limit: 2 }),
+    ({ results }) => `Counted ${results[0].output}`,
+  ],
+  'note-taker': [
+    call('add_note', { text: 'The release is on Friday' }),
+    ({ results }) => `Noted: ${results[0].output}`,
+  ],
+});
+
+/** The line that note-taker writes with the page's key. */
+export const documentedNote = () =>
+  `- The release is on Friday (${createHmac('sha256', 'example-key').update('The release is on Friday').digest('hex').slice(0, 8)})\n`;

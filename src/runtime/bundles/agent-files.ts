@@ -3,7 +3,7 @@ import path from 'node:path';
 import { stringify } from 'smol-toml';
 import { fileError, readAuthored } from '../tools/authored.ts';
 import { BUILTIN_TOOLS } from '../tools/builtin.ts';
-import { type Bundle, readBundle } from './bundle.ts';
+import { type Bundle, PLACEHOLDER, readBundle } from './bundle.ts';
 import { firstLineOf, readMarkdown } from './front-matter.ts';
 import { MANIFEST_FILE } from './manifest.ts';
 import { type Found, readShelves, type Shelf } from './shelves.ts';
@@ -67,6 +67,15 @@ export async function readAgentFile(
     ['prompt.md', Buffer.from(`${body}\n`)],
     [MANIFEST_FILE, Buffer.from(stringify(manifest))],
   ]);
+  // What looks like a placeholder is plain text in such a file. As a setting's default it stays so.
+  const lookalikes = [...body.matchAll(PLACEHOLDER)].map(
+    ([text, key = '']) => [key, { type: 'string', default: text }] as const,
+  );
+  if (lookalikes.length)
+    files.set(
+      'config_schema.json',
+      Buffer.from(JSON.stringify({ properties: Object.fromEntries(lookalikes) })),
+    );
   const dropped = wanted.filter((tool) => !equivalentOf(tool).length && !serverOf(tool));
   const widened = wanted.filter((tool) => tool.includes('(') && equivalentOf(tool).length);
   const notes = [
@@ -74,7 +83,10 @@ export async function readAgentFile(
     widened.length > 0 && `The limits in ${widened.join(', ')} are not kept: the agent gets the whole tool.`,
     servers.length > 0 && `It gets all tools of the MCP servers that it names: ${servers.join(', ')}.`,
   ];
-  return { bundle: readBundle(file, files), notes: notes.filter((note) => note !== false) };
+  return {
+    bundle: readBundle(file, new Map([...files].sort(([a], [b]) => (a < b ? -1 : 1)))),
+    notes: notes.filter((note) => note !== false),
+  };
 }
 
 function slugOf(name: string): string {

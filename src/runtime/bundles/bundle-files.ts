@@ -22,7 +22,11 @@ export function readBundleFiles(dir: string, sealed = false): BundleFiles {
       const stat = fs.statSync(path.join(dir, relative));
       bytes += stat.isFile() ? stat.size : 0;
       if (++entries > MAX_FILES || bytes > MAX_MB * 2 ** 20) {
-        throw fileError(dir, `a bundle may hold at most ${MAX_FILES} files and ${MAX_MB} MB`);
+        throw fileError(
+          dir,
+          `a bundle may hold at most ${MAX_FILES} files and ${MAX_MB} MB`,
+          'Remove what its tools do not need.',
+        );
       }
       if (stat.isDirectory()) visit(`${relative}/`);
       else if (stat.isFile()) files.set(relative, fs.readFileSync(path.join(dir, relative)));

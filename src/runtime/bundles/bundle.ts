@@ -1,13 +1,13 @@
 import path from 'node:path';
 import type { BundleSummary, Config } from '../protocol/bundles.ts';
-import { fileError, lineAt, parseJson } from '../tools/authored.ts';
+import { fileError, lineAt, parseJson, type Place } from '../tools/authored.ts';
 import { BUILTIN_TOOLS } from '../tools/builtin.ts';
 import { languageOf } from '../tools/custom/programs.ts';
 import { SKILL_TOOL } from '../tools/skill.ts';
 import { type BundleFiles, digestOf, readBundleFiles, textIn } from './bundle-files.ts';
-import { type Manifest, MANIFEST_FILE, parseManifest } from './manifest.ts';
+import { type Manifest, MANIFEST_FILE, manifestLineOf, parseManifest } from './manifest.ts';
 
-const PLACEHOLDER = /\{\{\s*config\.([\w-]+)\s*\}\}/g;
+export const PLACEHOLDER = /\{\{\s*config\.([\w-]+)\s*\}\}/g;
 
 export interface Bundle {
   dir: string;
@@ -45,10 +45,18 @@ export function readBundle(dir: string, files = readBundleFiles(dir)): Bundle {
   const unknown = ownTools.find((tool) => tool.length > 64 || !words.has(tool));
   if (unknown !== undefined) {
     const hint = `Built in are ${BUILTIN_TOOLS.join(', ')}. Define any other in a file in tools/ that imports plnt.`;
-    throw fileError(at(MANIFEST_FILE), `runtime.tools: there is no tool "${unknown}"`, hint);
+    throw fileError(
+      placeInManifest({ dir, files }, 'runtime', 'tools'),
+      `runtime.tools: there is no tool "${unknown}"`,
+      hint,
+    );
   }
   if (require_tool !== undefined && !tools.includes(require_tool)) {
-    throw fileError(at(MANIFEST_FILE), `runtime.require_tool: "${require_tool}" is not in runtime.tools`);
+    throw fileError(
+      placeInManifest({ dir, files }, 'runtime', 'require_tool'),
+      `runtime.require_tool: "${require_tool}" is not in runtime.tools`,
+      'Add it there.',
+    );
   }
 
   const schemaFile = schemaFileOf(manifest);
@@ -64,7 +72,7 @@ export function readBundle(dir: string, files = readBundleFiles(dir)): Bundle {
   for (const [name, text] of Object.entries(texts)) {
     for (const { 0: placeholder, 1: key = '', index } of text.matchAll(PLACEHOLDER)) {
       if (Object.hasOwn(configSchema?.properties ?? {}, key)) continue;
-      const place = `${at(name)}:${lineAt(text, index)}`;
+      const place = { file: at(name), line: lineAt(text, index) };
       throw fileError(
         place,
         `${placeholder} names no setting`,
@@ -95,6 +103,13 @@ function toolSourcesOf(files: BundleFiles): Map<string, string> {
   return new Map(sources.filter(([, source]) => /\b(from|import)\s*['"]?plnt\b/.test(source)));
 }
 
+export function placeInManifest({ dir, files }: Pick<Bundle, 'dir' | 'files'>, ...steps: string[]): Place {
+  return {
+    file: path.join(dir, MANIFEST_FILE),
+    line: manifestLineOf(textIn(files, dir, MANIFEST_FILE) ?? '', steps),
+  };
+}
+
 export function schemaFileOf(manifest: Manifest): string {
   return path.posix.normalize(manifest.install.config_schema ?? 'config_schema.json');
 }
@@ -102,7 +117,11 @@ export function schemaFileOf(manifest: Manifest): string {
 function parseSchema(text: string, file: string): Config {
   const schema = parseJson(text, file);
   if (typeof schema !== 'object' || schema === null || Array.isArray(schema)) {
-    throw fileError(file, 'a schema must be a JSON object');
+    throw fileError(
+      file,
+      'a schema must be a JSON object',
+      'Write it as {"type": "object", "properties": {}}.',
+    );
   }
   return schema as Config;
 }

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import type { BundleError } from '../protocol/bundles.ts';
-import { explain } from '../protocol/errors.ts';
+import { attempt } from '../tools/authored.ts';
 import { type Bundle, readBundle } from './bundle.ts';
 import { MANIFEST_FILE } from './manifest.ts';
 
@@ -19,21 +19,14 @@ export function isBundleFolder(dir: string): boolean {
 export function readCatalog(roots: readonly string[]): Catalog {
   const bundles = new Map<string, Bundle>();
   const errors: BundleError[] = [];
-  const attempt = (dir: string, read: () => void): void => {
-    try {
-      read();
-    } catch (error) {
-      errors.push({ path: dir, error: explain(error) });
-    }
-  };
   const add = (dir: string): void =>
-    attempt(dir, () => {
+    attempt(errors, dir, () => {
       if (!isBundleFolder(dir)) return;
       const bundle = readBundle(dir);
       if (!bundles.has(bundle.manifest.meta.name)) bundles.set(bundle.manifest.meta.name, bundle);
     });
   for (const root of roots) {
-    attempt(root, () => {
+    attempt(errors, root, () => {
       if (isBundleFolder(root)) add(root);
       else for (const name of fs.readdirSync(root).sort()) add(path.join(root, name));
     });

@@ -19,7 +19,7 @@ export interface Markdown {
 export function readMarkdown(source: string, file: string): Markdown {
   const [block = '', lead = '', matter = ''] = BLOCK.exec(source) ?? [];
   if (!block && /^\s*---[ \t]*\n[\w-]+:/.test(source)) {
-    throw fileError(`${file}:1`, 'the front matter has no end', 'Close it with a line of ---.');
+    throw fileError({ file, line: 1 }, 'the front matter has no end', 'Close it with a line of ---.');
   }
   const fields = new Map<string, { line: number; value: string }>();
   let last = { line: 0, value: '' };
@@ -40,7 +40,7 @@ export function readMarkdown(source: string, file: string): Markdown {
         .field;
     } catch (error) {
       const problem = messageOf(error).replace(/ at line [^]*/, '');
-      throw fileError(`${file}:${line}`, `${key}: ${problem}`, 'Write it as YAML.');
+      throw fileError({ file, line }, `${key}: ${problem}`, 'Write it as YAML.');
     }
   }
 

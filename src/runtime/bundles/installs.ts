@@ -1,29 +1,10 @@
-import fs from 'node:fs';
-import path from 'node:path';
-import type { BundleError, Config, InstallSummary } from '../protocol/bundles.ts';
-import { explain, PlntError } from '../protocol/errors.ts';
-import { digestOf, readBundleFiles, writeBundleFiles } from './bundle-files.ts';
+import type { AgentsOverview, BundleError, Config, InstallSummary } from '../protocol/bundles.ts';
+import { PlntError } from '../protocol/errors.ts';
+import { faultAt } from '../tools/authored.ts';
+import { digestOf, readBundleFiles } from './bundle-files.ts';
 import { type Bundle, readBundle, summarizeBundle } from './bundle.ts';
-import { compareVersions } from './manifest.ts';
+import { type InstallFolders, type InstallRecord, openInstallFolders } from './install-folders.ts';
 import { checkSchemas, completeConfig } from './schemas.ts';
-
-/** Hidden, so that it is no part of the digest. */
-const RECORD_FILE = '.install.json';
-const FOLDER_NAME = /^([a-z0-9][a-z0-9-]*)@([\d.]+)$/;
-
-interface InstallRecord {
-  digest: string;
-  enabled: boolean;
-  /** Whether it came with plnt, and so may be replaced when plnt changes. */
-  shipped: boolean;
-  /** The folder or Markdown file that it came from. Null for one of the catalog. */
-  source: string | null;
-  /** The MCP servers that the user has given it. */
-  servers: string[];
-  /** What the user set. It is carried over to a new version, which brings its own defaults. */
-  given: Config;
-  config: Config;
-}
 
 export interface Install extends InstallRecord {
   bundle: Bundle;
@@ -37,7 +18,7 @@ export interface InstallOptions extends Partial<Pick<InstallRecord, 'shipped' | 
 
 export interface Installs {
   /** For each slug the version that would run, else its highest. */
-  list: () => { installs: Install[]; errors: BundleError[]; altered: string[] };
+  list: () => { installs: Install[]; errors: BundleError[]; altered: AgentsOverview['broken_installs'] };
   has: (slug: string) => boolean;
   /** `slug` is its highest enabled version, and `slug@version` exactly that one. */
   get: (name: string) => Install;
@@ -50,45 +31,21 @@ export interface Installs {
     changes: { enabled?: boolean; config?: Config; servers?: string[] },
   ) => Promise<Install>;
   uninstall: (slug: string) => void;
-  /** Installs the shipped bundles that are missing or out of date. One that fails leaves its old version. */
-  keepShipped: (shipped: readonly Bundle[]) => Promise<BundleError[]>;
+  /** What is there, read without checking the files. */
+  records: Pick<InstallFolders, 'versionsOf' | 'recordOf' | 'wasRemoved'>;
 }
 
 /** `exclusive` keeps other processes out while it runs a function. */
 export function openInstalls(root: string, exclusive: <T>(work: () => T) => T): Installs {
-  /** Highest first. */
-  function versionsOf(slug: string): string[] {
-    const versions = folders().flatMap(([, name, version = '']) => (name === slug ? version : []));
-    return versions.sort((a, b) => compareVersions(b, a));
-  }
-
-  function folders(): RegExpExecArray[] {
-    const names = fs.existsSync(root) ? fs.readdirSync(root).sort() : [];
-    return names.map((name) => FOLDER_NAME.exec(name)).filter((match) => match !== null);
-  }
-
-  const dirOf = (slug: string, version: string): string => path.join(root, `${slug}@${version}`);
-
-  /** Marks a slug that the user has uninstalled, so that a shipped bundle does not come back. */
-  const removalOf = (slug: string): string => path.join(root, `.removed-${slug}`);
-
-  function recordOf(slug: string, version: string | undefined): InstallRecord | undefined {
-    if (version === undefined) return undefined;
-    try {
-      return JSON.parse(
-        fs.readFileSync(path.join(dirOf(slug, version), RECORD_FILE), 'utf8'),
-      ) as InstallRecord;
-    } catch {
-      return undefined;
-    }
-  }
+  const folders = openInstallFolders(root);
+  const { slugs, versionsOf, dirOf, recordOf } = folders;
 
   function load(slug: string, version: string): Install {
     const dir = dirOf(slug, version);
     const record = recordOf(slug, version);
     const files = readBundleFiles(dir);
     if (record?.digest !== digestOf(files)) {
-      const hint = `Install it again: plnt install ${record?.source ?? slug}. To change an agent, edit its source, not ${dir}.`;
+      const hint = `Install it again, in the list of agents or with: plnt install ${slug}. To change an agent, edit its source, not ${dir}.`;
       throw new PlntError(
         'conflict',
         `${slug} ${version} was altered after it was installed, so it will not run.`,
@@ -103,18 +60,20 @@ export function openInstalls(root: string, exclusive: <T>(work: () => T) => T): 
     return versions.find((version) => recordOf(slug, version)?.enabled ?? true) ?? versions[0];
   }
 
-  const slugs = (): string[] => [...new Set(folders().map(([, slug = '']) => slug))];
-
   function list(): ReturnType<Installs['list']> {
     const errors: BundleError[] = [];
-    const altered: string[] = [];
+    const altered: AgentsOverview['broken_installs'] = [];
     const installs = slugs().flatMap((slug) => {
       const version = current(slug) ?? '';
       try {
         return load(slug, version);
       } catch (error) {
-        errors.push({ path: dirOf(slug, version), error: explain(error) });
-        altered.push(slug);
+        errors.push(faultAt(dirOf(slug, version), error));
+        altered.push({
+          name: slug,
+          path: dirOf(slug, version),
+          source: recordOf(slug, version)?.source ?? null,
+        });
         return [];
       }
     });
@@ -143,7 +102,7 @@ export function openInstalls(root: string, exclusive: <T>(work: () => T) => T): 
     throw new PlntError(
       'conflict',
       `The agent "${slug}" is disabled.`,
-      `Enable it with: plnt enable ${slug}`,
+      `Enable it in the list of agents, or with: plnt enable ${slug}`,
     );
   }
 
@@ -153,23 +112,8 @@ export function openInstalls(root: string, exclusive: <T>(work: () => T) => T): 
     );
   }
 
-  function writeRecord(dir: string, record: InstallRecord): void {
-    const draft = path.join(dir, `${RECORD_FILE}.new`);
-    fs.writeFileSync(draft, `${JSON.stringify(record, null, 2)}\n`, { flush: true });
-    fs.renameSync(draft, path.join(dir, RECORD_FILE));
-  }
-
-  /** In one step, so that a crash leaves no half of an install. */
-  function discard(dir: string): void {
-    const stale = path.join(root, '.old');
-    fs.rmSync(stale, { recursive: true, force: true });
-    if (fs.existsSync(dir)) fs.renameSync(dir, stale);
-    fs.rmSync(stale, { recursive: true, force: true });
-  }
-
   const install: Installs['install'] = async (bundle, { config = {}, source, shipped = false } = {}) => {
     const { name: slug, version } = bundle.manifest.meta;
-    const dir = dirOf(slug, version);
     const same = isIntact(slug, version, bundle.digest) ? recordOf(slug, version) : undefined;
     const moved = source !== undefined && source !== same?.source;
     if (same && !moved && !Object.keys(config).length)
@@ -193,17 +137,7 @@ export function openInstalls(root: string, exclusive: <T>(work: () => T) => T): 
       config: await completeConfig(bundle, given),
     };
     return exclusive(() => {
-      if (isIntact(slug, version, bundle.digest)) {
-        writeRecord(dir, record);
-      } else {
-        const fresh = path.join(root, '.new');
-        fs.rmSync(fresh, { recursive: true, force: true });
-        writeBundleFiles(fresh, bundle.files);
-        writeRecord(fresh, record);
-        discard(dir);
-        fs.renameSync(fresh, dir);
-      }
-      fs.rmSync(removalOf(slug), { force: true });
+      folders.write(slug, version, record, isIntact(slug, version, bundle.digest) ? undefined : bundle.files);
       return { install: load(slug, version), changed: true };
     });
   };
@@ -215,7 +149,7 @@ export function openInstalls(root: string, exclusive: <T>(work: () => T) => T): 
       for (const version of versionsOf(slug)) {
         const record = recordOf(slug, version);
         if (!record) continue;
-        writeRecord(dirOf(slug, version), {
+        folders.write(slug, version, {
           ...record,
           enabled: enabled ?? record.enabled,
           servers: servers ? [...new Set(servers)] : record.servers,
@@ -229,26 +163,8 @@ export function openInstalls(root: string, exclusive: <T>(work: () => T) => T): 
   function uninstall(slug: string): void {
     exclusive(() => {
       if (!versionsOf(slug).length) throw absentError(slug);
-      fs.writeFileSync(removalOf(slug), '');
-      for (const version of versionsOf(slug).reverse()) discard(dirOf(slug, version));
+      folders.remove(slug);
     });
-  }
-
-  async function keepShipped(shipped: readonly Bundle[]): Promise<BundleError[]> {
-    const errors: BundleError[] = [];
-    for (const bundle of shipped) {
-      const { name: slug, version } = bundle.manifest.meta;
-      const [highest] = versionsOf(slug);
-      const record = recordOf(slug, highest);
-      const order = highest === undefined ? 1 : compareVersions(version, highest);
-      // The user's own bundle of the same name is never displaced.
-      const stale = record?.shipped && (order > 0 || (order === 0 && record.digest !== bundle.digest));
-      if (highest === undefined ? fs.existsSync(removalOf(slug)) : !stale) continue;
-      await install(bundle, { shipped: true }).catch((error: unknown) =>
-        errors.push({ path: bundle.dir, error: explain(error) }),
-      );
-    }
-    return errors;
   }
 
   return {
@@ -259,7 +175,7 @@ export function openInstalls(root: string, exclusive: <T>(work: () => T) => T): 
     install,
     update,
     uninstall,
-    keepShipped,
+    records: folders,
   };
 }
 

@@ -40,6 +40,40 @@ const Manifest = z.strictObject({
 });
 export type Manifest = z.infer<typeof Manifest>;
 
+/** How each key is written, for an error's hint. */
+const EXAMPLES: Record<string, Record<string, string>> = {
+  meta: { name: '"my-agent"', version: '"1.0.0"', description: '"What it does."', tags: '["docs"]' },
+  runtime: { model_hint: '"auto"', tools: '["read_file"]', require_tool: '"read_file"', max_steps: '40' },
+  budget: { tokens: '300000', wall_seconds: '900' },
+  secrets: { required: '["API_TOKEN"]' },
+  mcp: { servers: '["github"]' },
+  response_schema: { type: '"object"' },
+  install: { config_schema: '"config_schema.json"' },
+};
+
+function hintFor([table = '', key = '']: string[]): string {
+  const examples = Object.hasOwn(EXAMPLES, table) ? EXAMPLES[table] : undefined;
+  if (!examples) return `Its tables are [${Object.keys(EXAMPLES).join('], [')}].`;
+  if (Object.hasOwn(examples, key)) return `Under [${table}], write it like: ${key} = ${examples[key]}`;
+  return `The table [${table}] takes ${Object.keys(examples).join(', ')}.`;
+}
+
+/** The line that sets `steps`, or else that of the nearest key or table round it. */
+export function manifestLineOf(text: string, steps: readonly string[]): number | undefined {
+  const partsOf = (name: string): string[] => name.split('.').map((part) => part.replace(/["'\s]/g, ''));
+  let table: string[] = [];
+  let best: { line?: number; depth: number } = { depth: 0 };
+  text.split('\n').forEach((line, index) => {
+    const [, header, key] = /^\s*(?:\[+([\w."' -]+)\]|([\w."' -]+)=)/.exec(line) ?? [];
+    if (header) table = partsOf(header);
+    const parts = key ? [...table, ...partsOf(key)] : table;
+    const depth = Math.min(parts.length, steps.length);
+    if (depth > best.depth && parts.slice(0, depth).every((part, at) => part === steps[at]))
+      best = { line: index + 1, depth };
+  });
+  return best.line;
+}
+
 /** `file` is only for error messages. */
 export function parseManifest(text: string, file: string): Manifest {
   let toml: unknown;
@@ -47,11 +81,18 @@ export function parseManifest(text: string, file: string): Manifest {
     toml = parse(text);
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
-    throw fileError(`${file}:${error.line}`, error.message.split('\n', 1).join());
+    const hint = 'Write each line as key = value, with text in straight quotes.';
+    throw fileError({ file, line: error.line }, error.message.split('\n', 1).join(), hint);
   }
-  const result = Manifest.safeParse(toml);
-  if (!result.success) throw fileError(file, describeIssues(result.error.issues));
-  return result.data;
+  const result = Manifest.safeParse(toml, {
+    error: (issue) => (issue.input === undefined ? 'it is missing' : undefined),
+  });
+  if (result.success) return result.data;
+  const { issues } = result.error;
+  // A misspelt key is the cause of the missing one.
+  const stray = issues.find((issue) => issue.code === 'unrecognized_keys');
+  const steps = (stray ? [...stray.path, stray.keys[0]] : (issues[0]?.path ?? [])).map(String);
+  throw fileError({ file, line: manifestLineOf(text, steps) }, describeIssues(issues), hintFor(steps));
 }
 
 export function compareVersions(a: string, b: string): number {

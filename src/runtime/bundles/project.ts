@@ -2,12 +2,12 @@
 import path from 'node:path';
 import type { ApprovalRequest } from '../protocol/approvals.ts';
 import type { BundleError } from '../protocol/bundles.ts';
-import { explain } from '../protocol/errors.ts';
-import { fileError, namesIn, refuseOutside } from '../tools/authored.ts';
+import { attempt, fileError, namesIn, refuseOutside } from '../tools/authored.ts';
 import { readBundleFiles } from './bundle-files.ts';
 import { type Bundle, readBundle } from './bundle.ts';
 import { isBundleFolder } from './catalog.ts';
 import type { Install } from './installs.ts';
+import { MANIFEST_FILE } from './manifest.ts';
 
 /** `isTaken` names the slugs that are the user's own: a project must not be able to stand in for `coder`. */
 export function readProjectBundles(
@@ -17,13 +17,6 @@ export function readProjectBundles(
   const root = path.join(folder, '.plnt', 'bundles');
   const installs: Install[] = [];
   const errors: BundleError[] = [];
-  const attempt = (at: string, read: () => void): void => {
-    try {
-      read();
-    } catch (error) {
-      errors.push({ path: at, error: explain(error) });
-    }
-  };
   function add(dir: string): void {
     if (!isBundleFolder(dir)) return;
     refuseOutside(dir, folder);
@@ -31,7 +24,7 @@ export function readProjectBundles(
     const { name } = bundle.manifest.meta;
     if (isTaken(name) || installs.some((other) => other.bundle.manifest.meta.name === name)) {
       throw fileError(
-        dir,
+        path.join(dir, MANIFEST_FILE),
         `there is already an agent "${name}"`,
         'Give this one another name, or uninstall that one.',
       );
@@ -47,8 +40,9 @@ export function readProjectBundles(
     };
     installs.push({ ...record, bundle, project: folder });
   }
-  attempt(root, () => {
-    for (const name of namesIn(root)) attempt(path.join(root, name), () => add(path.join(root, name)));
+  attempt(errors, root, () => {
+    for (const name of namesIn(root))
+      attempt(errors, path.join(root, name), () => add(path.join(root, name)));
   });
   return { installs, errors };
 }

@@ -1,35 +1,28 @@
 import path from 'node:path';
 import type { ErrorObject } from 'ajv';
+import type { Ajv2020 } from 'ajv/dist/2020.js';
 import type { Config } from '../protocol/bundles.ts';
 import { describeIssues, messageOf, PlntError } from '../protocol/errors.ts';
-import { fileError } from '../tools/authored.ts';
-import { type Bundle, schemaFileOf } from './bundle.ts';
-import { MANIFEST_FILE } from './manifest.ts';
+import { fileError, jsonLineOf } from '../tools/authored.ts';
+import { textIn } from './bundle-files.ts';
+import { type Bundle, placeInManifest, schemaFileOf } from './bundle.ts';
+
+const HINT = 'Write it as JSON Schema, draft 2020-12.';
 
 /** Fills in defaults, and throws an error that names each field that does not fit. */
 export type Validate = (value: unknown) => void;
 
-let compiler: Promise<(schema: Config) => Validate> | undefined;
+let loading: Promise<Ajv2020> | undefined;
 
-async function loadCompiler(): Promise<(schema: Config) => Validate> {
+async function loadAjv(): Promise<Ajv2020> {
   const { Ajv2020 } = await import('ajv/dist/2020.js');
-  const options = {
+  return new Ajv2020({
     allErrors: true,
     useDefaults: true,
     strict: false,
     validateFormats: false,
     addUsedSchema: false,
-  };
-  const ajv = new Ajv2020(options);
-  return (schema) => {
-    // Editors write older `$schema` addresses by habit. Every schema is read as draft 2020-12.
-    const draft = { ...schema, $schema: undefined };
-    const validate = ajv.compile(draft);
-    ajv.removeSchema(draft);
-    return (value) => {
-      if (!validate(value)) throw new Error(describeIssues((validate.errors ?? []).map(toIssue)));
-    };
-  };
+  });
 }
 
 function toIssue({ instancePath, params, message }: ErrorObject): { path: string[]; message: string } {
@@ -43,23 +36,41 @@ function toIssue({ instancePath, params, message }: ErrorObject): { path: string
   return { path, message: message ?? 'not valid' };
 }
 
-async function compile(schema: Config, place: string): Promise<Validate> {
-  const build = await (compiler ??= loadCompiler());
+/** `refuse` gets the steps to the fault, as far as they are known. */
+async function compile(
+  schema: Config,
+  refuse: (steps: string[], problem: string) => PlntError,
+): Promise<Validate> {
+  const ajv = await (loading ??= loadAjv());
+  // Editors write older `$schema` addresses by habit. Every schema is read as draft 2020-12.
+  const draft = { ...schema, $schema: undefined };
+  const fault = ajv.validateSchema(draft) === false ? ajv.errors?.map(toIssue)[0] : undefined;
+  if (fault) throw refuse(fault.path, describeIssues([fault]));
   try {
-    return build(schema);
+    const validate = ajv.compile(draft);
+    return (value) => {
+      if (!validate(value)) throw new Error(describeIssues((validate.errors ?? []).map(toIssue)));
+    };
   } catch (error) {
-    throw fileError(place, messageOf(error), 'Write it as JSON Schema, draft 2020-12.');
+    throw refuse([], messageOf(error));
+  } finally {
+    ajv.removeSchema(draft);
   }
 }
 
-export async function responseValidator({ dir, manifest }: Bundle): Promise<Validate | undefined> {
-  const place = `${path.join(dir, MANIFEST_FILE)}: response_schema`;
-  return manifest.response_schema && (await compile(manifest.response_schema, place));
+export async function responseValidator(bundle: Bundle): Promise<Validate | undefined> {
+  const schema = bundle.manifest.response_schema;
+  const refuse = (steps: string[], problem: string): PlntError =>
+    fileError(placeInManifest(bundle, 'response_schema', ...steps), `response_schema: ${problem}`, HINT);
+  return schema && (await compile(schema, refuse));
 }
 
-function configValidator({ dir, manifest, configSchema }: Bundle): Promise<Validate> {
-  const noSettings = { type: 'object', additionalProperties: false };
-  return compile(configSchema ?? noSettings, path.join(dir, schemaFileOf(manifest)));
+function configValidator({ dir, files, manifest, configSchema }: Bundle): Promise<Validate> {
+  const name = schemaFileOf(manifest);
+  return compile(configSchema ?? { type: 'object', additionalProperties: false }, (steps, problem) => {
+    const line = steps.length ? jsonLineOf(textIn(files, dir, name) ?? '', steps) : undefined;
+    return fileError({ file: path.join(dir, name), line }, problem, HINT);
+  });
 }
 
 export async function checkSchemas(bundle: Bundle): Promise<void> {

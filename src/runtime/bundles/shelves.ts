@@ -1,7 +1,6 @@
 import path from 'node:path';
 import type { BundleError, Origin } from '../protocol/bundles.ts';
-import { explain } from '../protocol/errors.ts';
-import { namesIn } from '../tools/authored.ts';
+import { faultAt, namesIn } from '../tools/authored.ts';
 
 /** A folder of skills or of Markdown agents. */
 export interface Shelf {
@@ -26,7 +25,7 @@ export async function readShelves<T extends { name: string }>(
   const errors: BundleError[] = [];
   for (const shelf of shelves) {
     let at = shelf.dir;
-    const report = (error: unknown): undefined => void errors.push({ path: at, error: explain(error) });
+    const report = (error: unknown): undefined => void errors.push(faultAt(at, error));
     const names = await Promise.resolve(at).then(namesIn).catch(report);
     for (const name of names?.filter((name) => !name.startsWith('.')) ?? []) {
       const item = await read((at = path.join(shelf.dir, name)), shelf).catch(report);

@@ -19,8 +19,6 @@ export interface Extras {
   tools: Tool[];
   /** What the agent must be told about them. */
   notes: string[];
-  /** Hides the secrets that they were given. */
-  redact?: Redact;
 }
 
 const NO_EXTRAS: Extras = { tools: [], notes: [] };
@@ -37,6 +35,8 @@ export interface Supplies {
   /** The user's and the project's. */
   skills: () => Promise<Skill[]>;
   extrasOf: (install: Install, agent: string, scope: AgentScope) => Promise<Extras>;
+  /** Hides the secrets that any bundle's tools have been given in this run. */
+  redact: Redact;
   readOnly: boolean;
   roleBudget: Budget;
 }
@@ -97,7 +97,7 @@ async function skillToolsFor(install: Install | null, supplies: Supplies): Promi
   return skills.length ? [skillTool(skills)] : [];
 }
 
-/** A secret that one tool has written to a file must not come back through another. */
+/** A secret that one tool has written to a file must not come back through another, to any agent. */
 function redacting(tool: Tool, redact: Redact): Tool {
   return {
     ...tool,
@@ -132,11 +132,10 @@ export async function equip(assignment: Assignment, supplies: Supplies, scope: A
   const [install, extras] = assignment.install
     ? await ready(assignment.install, id, supplies, scope)
     : [null, NO_EXTRAS];
-  const { redact } = extras;
   const manifest = install?.bundle.manifest;
   const builtin = toolsFor(manifest?.runtime.tools ?? BUILTIN_TOOLS, id, supplies);
   const tools = [
-    ...(redact ? builtin.map((tool) => redacting(tool, redact)) : builtin),
+    ...builtin.map((tool) => redacting(tool, supplies.redact)),
     ...(await skillToolsFor(install, supplies)),
     ...extras.tools,
   ];

@@ -1,10 +1,9 @@
 import * as z from 'zod';
 import { ApprovalRequest } from './approvals.ts';
+import { SECRET_NAME, SECRET_NAME_RULE, SLUG, SLUG_RULE } from './names.ts';
 
-export const Slug = z
-  .string()
-  .regex(/^[a-z0-9][a-z0-9-]{0,39}$/, 'use up to 40 lower-case letters, digits and "-"');
-export const SecretName = z.string().regex(/^[A-Za-z_]\w{0,127}$/, 'use letters, digits and _');
+export const Slug = z.string().regex(SLUG, SLUG_RULE);
+export const SecretName = z.string().regex(SECRET_NAME, SECRET_NAME_RULE);
 
 export const Config = z.record(z.string(), z.unknown());
 export type Config = z.infer<typeof Config>;
@@ -25,7 +24,14 @@ export const BundleSummary = z.object({
 export type BundleSummary = z.infer<typeof BundleSummary>;
 
 /** A bundle, or another of an agent's files, that did not load. */
-export const BundleError = z.object({ path: z.string(), error: z.string() });
+export const BundleError = z.object({
+  path: z.string(),
+  /** The place, the cause and the fix. */
+  error: z.string(),
+  /** Where the fault is, as far as that is known. */
+  file: z.string().optional(),
+  line: z.int().optional(),
+});
 export type BundleError = z.infer<typeof BundleError>;
 
 export const InstallSummary = BundleSummary.extend({
@@ -67,8 +73,8 @@ export const AgentsOverview = z.object({
       upgrade: z.string().nullable(),
     }),
   ),
-  /** Slugs of installs that were altered. They can be installed again or uninstalled. */
-  broken_installs: Names,
+  /** Installs that were altered. They can be installed again or uninstalled. `errors` has each under its `path`. */
+  broken_installs: z.array(z.object({ name: z.string(), path: z.string(), source: z.string().nullable() })),
   catalog: z.array(BundleSummary.extend({ path: z.string(), installed: z.boolean() })),
   project_bundles: z.array(
     BundleSummary.extend({ ...Readiness, path: z.string(), approval: ProjectApproval }),
@@ -79,6 +85,9 @@ export const AgentsOverview = z.object({
     z.object({
       ...Found,
       ...Readiness,
+      line: z.int().optional(),
+      /** The secrets that it takes, or would if they were stored. */
+      required_secrets: Names,
       transport: z.enum(['stdio', 'http', 'sse']),
       /** Its command or address, with variables left as they are written. */
       target: z.string(),
@@ -89,6 +98,8 @@ export const AgentsOverview = z.object({
   ),
   skills: z.array(z.object({ ...Found, description: z.string() })),
   secrets: Names,
+  /** The folder of the user's own skills, Markdown agents and bundles. */
+  home: z.string(),
   /** Where the user's own MCP servers go. It may not exist yet. */
   servers_file: z.string(),
   errors: z.array(BundleError),

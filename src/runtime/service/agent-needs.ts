@@ -2,7 +2,7 @@ import type { Install } from '../bundles/installs.ts';
 import { messageOf, PlntError } from '../protocol/errors.ts';
 import { findPython, languageOf } from '../tools/custom/programs.ts';
 import { resolveServer } from '../tools/mcp/variables.ts';
-import { findServer, type Site, variablesOf } from './agent-sources.ts';
+import { findServer, secretHint, type Site, variablesOf } from './agent-sources.ts';
 
 export function missingSecrets({ tenant }: Site, { bundle }: Install): string[] {
   return bundle.manifest.secrets.required.filter((name) => tenant.store.secrets.get(name) === undefined);
@@ -14,8 +14,8 @@ export function unmetNeed(site: Site, install: Install): PlntError | undefined {
   const needs = (what: string, hint: string | undefined): PlntError =>
     new PlntError('conflict', `${manifest.meta.name} needs ${what.replace(/\.$/, '')}.`, hint);
   const missing = missingSecrets(site, install);
-  if (missing.length)
-    return needs(`the secret ${missing.join(' and ')}`, `Store it with: plnt secrets set ${missing[0]}`);
+  if (missing[0] !== undefined)
+    return needs(`the secret ${missing.join(' and ')}`, secretHint(site.tenant, missing[0]));
   const python = toolFiles.some((file) => languageOf(file) === 'python') && findPython(site.settings.env);
   if (python instanceof PlntError) return needs(`Python for its tools, but ${python.message}`, python.hint);
   for (const name of manifest.mcp.servers) {

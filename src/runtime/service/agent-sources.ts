@@ -32,7 +32,7 @@ export interface Site {
 const isLocal = ({ store }: Tenant): boolean => store.id === LOCAL;
 
 /** A served tenant gets nothing of the server's user. */
-const ownDirOf = (tenant: Tenant): string => (isLocal(tenant) ? tenant.host.home : tenant.store.dir);
+export const ownDirOf = (tenant: Tenant): string => (isLocal(tenant) ? tenant.host.home : tenant.store.dir);
 
 export const serversFileOf = (tenant: Tenant): string => path.join(ownDirOf(tenant), 'mcp.json');
 
@@ -86,9 +86,23 @@ export function findServer(site: Site, name: string): Server | PlntError {
   return found ?? new PlntError('not_found', `There is no MCP server "${name}".`, hint.join(' '));
 }
 
+/** How this tenant's user stores a secret. */
+export function secretHint(tenant: Tenant, name: string): string {
+  if (tenant.host.editor) return `Store ${name} with "plnt: set a secret".`;
+  if (tenant.host.served)
+    return `Store it in the console, or with PUT /v1/tenants/${tenant.store.id}/secrets/${name}.`;
+  return `Store it with: plnt secrets set ${name}${isLocal(tenant) ? '' : ` --tenant ${tenant.store.id}`}`;
+}
+
 export function variablesOf({ tenant, settings, folder }: Site): Variables {
   const [userHome, env] = isLocal(tenant) ? [tenant.host.userHome, settings.env] : [tenant.store.dir, {}];
-  return { folder, userHome, env, secret: tenant.store.secrets.get };
+  return {
+    folder,
+    userHome,
+    env,
+    secret: tenant.store.secrets.get,
+    secretHint: (name) => secretHint(tenant, name),
+  };
 }
 
 export function requestForServer(server: Server, { folder }: Site): ApprovalRequest & { digest: string } {

@@ -9,10 +9,12 @@ import { findSkills } from '../bundles/skills.ts';
 import type { ApprovalRequest } from '../protocol/approvals.ts';
 import type { AgentsOverview, ProjectApproval } from '../protocol/bundles.ts';
 import { explain } from '../protocol/errors.ts';
+import { faultAt } from '../tools/authored.ts';
 import { type Server, targetOf } from '../tools/mcp/config.ts';
 import { resolveServer } from '../tools/mcp/variables.ts';
 import { missingSecrets, unmetNeed } from './agent-needs.ts';
 import {
+  ownDirOf,
   projectBundlesOf,
   requestForServer,
   serversFileOf,
@@ -49,7 +51,7 @@ export async function overviewOf(site: Site): Promise<AgentsOverview> {
     ...unstocked,
     ...[listed, catalog, project, files, skills, defined].flatMap((part) => part.errors),
   ];
-  const report = (path: string) => (error: unknown) => void errors.push({ path, error: explain(error) });
+  const report = (path: string) => (error: unknown) => void errors.push(faultAt(path, error));
 
   const readiness = (install: Install): { missing_secrets: string[]; unavailable: string | null } => {
     const need = unmetNeed(site, install);
@@ -85,7 +87,7 @@ export async function overviewOf(site: Site): Promise<AgentsOverview> {
 
   function describe(server: Server): AgentsOverview['servers'][number] {
     const { name, origin } = server;
-    const { missing, problem } = resolveServer(server, variablesOf(site));
+    const { wanted, missing, problem } = resolveServer(server, variablesOf(site));
     const users = [...listed.installs, ...project.installs].filter(({ bundle, servers }) =>
       [...bundle.manifest.mcp.servers, ...servers].includes(name),
     );
@@ -93,8 +95,10 @@ export async function overviewOf(site: Site): Promise<AgentsOverview> {
       name,
       origin,
       path: server.file,
+      line: server.line,
       transport: server.type,
       target: targetOf(server),
+      required_secrets: wanted,
       missing_secrets: missing,
       unavailable: problem ? explain(problem) : null,
       agents: users.map(({ bundle }) => bundle.manifest.meta.name),
@@ -119,6 +123,7 @@ export async function overviewOf(site: Site): Promise<AgentsOverview> {
     servers: defined.servers.map(describe),
     skills: skills.found.map(({ name, description, origin, path }) => ({ name, description, origin, path })),
     secrets: tenant.store.secrets.names(),
+    home: ownDirOf(tenant),
     servers_file: serversFileOf(tenant),
     errors,
   };

@@ -7,10 +7,11 @@ import type { Supplies } from '../bundles/spec.ts';
 import type { Models } from '../models/model.ts';
 import { PlntError } from '../protocol/errors.ts';
 import type { Session } from '../protocol/transcript.ts';
+import { MIN_SECRET_LENGTH, redactor } from '../tools/redact.ts';
 import { unmetNeed } from './agent-needs.ts';
 import { projectBundlesOf, shelvesOf } from './agent-sources.ts';
 import { isAllowed, unattendedError } from './approvals.ts';
-import type { RunTools } from './run-tools.ts';
+import type { RunSite, RunTools } from './run-tools.ts';
 import type { RunWorkspace } from './run-workspace.ts';
 import type { Settings } from './settings.ts';
 import { stock } from './tenant-bundles.ts';
@@ -63,7 +64,9 @@ export function openSupplies(
   { session, settings, models, workspace, signal }: SupplyOptions,
 ): Supplies & { close: () => Promise<void> } {
   const { folder, session_id } = session;
-  const site = {
+  const given = new Map<string, string>();
+  let redact = redactor(given);
+  const site: RunSite = {
     tenant,
     settings,
     folder,
@@ -71,6 +74,10 @@ export function openSupplies(
     workspace: session.workspace ?? '',
     copy: workspace?.copy,
     signal,
+    onSecrets(secrets) {
+      for (const [name, value] of secrets) if (value.length >= MIN_SECRET_LENGTH) given.set(name, value);
+      redact = redactor(given);
+    },
   };
   const admitted = new Map<Install, Promise<void>>();
   let skills: ReturnType<typeof findSkills> | undefined;
@@ -88,6 +95,7 @@ export function openSupplies(
   return {
     models,
     builtinTools: workspace?.builtinTools,
+    redact: (text) => redact(text),
     readOnly: settings.readOnly,
     roleBudget: settings.roleBudget,
     unmetNeed: (install) =>

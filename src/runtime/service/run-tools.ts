@@ -3,8 +3,8 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { AgentScope } from '../agent/run-agent.ts';
 import { writeBundleFiles } from '../bundles/bundle-files.ts';
+import { placeInManifest } from '../bundles/bundle.ts';
 import type { Install } from '../bundles/installs.ts';
-import { MANIFEST_FILE } from '../bundles/manifest.ts';
 import { setUpStep } from '../bundles/set-up.ts';
 import type { Extras } from '../bundles/spec.ts';
 import { explain, PlntError } from '../protocol/errors.ts';
@@ -37,6 +37,8 @@ export interface RunSite extends Site {
   workspace: string;
   copy: PrivateCopy | undefined;
   signal: AbortSignal;
+  /** Is told of secrets before any tool gets them. */
+  onSecrets: (secrets: (readonly [name: string, value: string])[]) => void;
 }
 
 export interface RunTools {
@@ -96,6 +98,7 @@ export function openRunTools(site: RunSite): RunTools {
     writeBundleFiles(root, files);
     const secrets = manifest.secrets.required.map((key) => [key, store.secrets.get(key) ?? ''] as const);
     const redact = redactor(secrets);
+    site.onSecrets(secrets);
     const data_dir = dataDirOf(tenant, install);
     const ids = { tenant_id: store.id, session_id: site.session_id, bundle: name };
     const loaded = await loadTools(
@@ -111,7 +114,11 @@ export function openRunTools(site: RunSite): RunTools {
       signal,
     );
     const refuse = (problem: string, hint: string): PlntError =>
-      fileError(path.join(install.source ?? dir, MANIFEST_FILE), `runtime.tools: ${problem}`, hint);
+      fileError(
+        placeInManifest({ dir: install.source ?? dir, files }, 'runtime', 'tools'),
+        `runtime.tools: ${problem}`,
+        hint,
+      );
     const clash = loaded.find(
       (tool) => BUILTIN_TOOLS.includes(tool.name) && manifest.runtime.tools.includes(tool.name),
     );
@@ -127,7 +134,7 @@ export function openRunTools(site: RunSite): RunTools {
         `Mark it with @tool, or export it. The files in tools/ define: ${known}.`,
       );
     });
-    return { tools, notes: [], redact };
+    return { tools, notes: [] };
   }
 
   async function start(
@@ -201,7 +208,6 @@ export function openRunTools(site: RunSite): RunTools {
       return {
         tools: tools.filter((tool) => tool === tools.find(({ name }) => name === tool.name)),
         notes: parts.flatMap((part) => part.notes),
-        redact: parts[0]?.redact,
       };
     },
 

@@ -6,9 +6,11 @@ import { type Catalog, isBundleFolder, readCatalog } from '../bundles/catalog.ts
 import type { InstallOptions } from '../bundles/installs.ts';
 import { MANIFEST_FILE } from '../bundles/manifest.ts';
 import { checkSchemas } from '../bundles/schemas.ts';
-import { explain, PlntError } from '../protocol/errors.ts';
+import { keepShipped } from '../bundles/shipped.ts';
+import { PlntError } from '../protocol/errors.ts';
 import type { BundleError } from '../protocol/bundles.ts';
 import { isBuiltIn } from '../store/tenant-records.ts';
+import { faultAt } from '../tools/authored.ts';
 import type { Host } from './host.ts';
 import type { Settings } from './settings.ts';
 import type { Tenant } from './tenant.ts';
@@ -28,7 +30,7 @@ export async function soundCatalog(host: Host, settings: Settings): Promise<Cata
   for (const bundle of bundles) {
     await checkSchemas(bundle).then(
       () => sound.push(bundle),
-      (error: unknown) => errors.push({ path: bundle.dir, error: explain(error) }),
+      (error: unknown) => errors.push(faultAt(bundle.dir, error)),
     );
   }
   return { bundles: sound, errors };
@@ -52,7 +54,7 @@ export async function readSource(source: string): Promise<{ bundle: Bundle; note
 export async function stock(tenant: Tenant): Promise<BundleError[]> {
   if (!isBuiltIn(tenant.store.id)) return [];
   if (!stocked.has(tenant)) {
-    stocked.set(tenant, tenant.installs.keepShipped(readCatalog([shippedDir(tenant.host)]).bundles));
+    stocked.set(tenant, keepShipped(tenant.installs, readCatalog([shippedDir(tenant.host)]).bundles));
   }
   const errors = (await stocked.get(tenant)) ?? [];
   if (errors.length) stocked.delete(tenant);

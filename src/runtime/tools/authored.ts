@@ -1,15 +1,45 @@
 /** Reading the files that people write to set agents up. */
 import fs from 'node:fs';
 import path from 'node:path';
-import { type ParseError, parse, printParseErrorCode } from 'jsonc-parser';
-import { PlntError } from '../protocol/errors.ts';
+import { findNodeAtLocation, type ParseError, parse, parseTree, printParseErrorCode } from 'jsonc-parser';
+import type { BundleError } from '../protocol/bundles.ts';
+import { explain, PlntError } from '../protocol/errors.ts';
 import { isWithin } from '../sandbox/paths.ts';
 
 const MAX_BYTES = 2 ** 20;
 
-/** A fault at a place: a file, perhaps with its line. */
-export function fileError(place: string, problem: string, hint?: string): PlntError {
-  return new PlntError('invalid', `${place}: ${problem.replace(/\.$/, '')}.`, hint);
+/** A file, perhaps with its line. */
+export type Place = string | { file: string; line?: number };
+
+class FileError extends PlntError {
+  readonly place: Exclude<Place, string>;
+
+  constructor(place: Exclude<Place, string>, problem: string, hint?: string) {
+    super(
+      'invalid',
+      `${place.file}${place.line ? `:${place.line}` : ''}: ${problem.replace(/\.$/, '')}.`,
+      hint,
+    );
+    this.place = place;
+  }
+}
+
+export function fileError(place: Place, problem: string, hint: string): PlntError {
+  return new FileError(typeof place === 'string' ? { file: place } : place, problem, hint);
+}
+
+/** Why what lies at `path` did not load. */
+export function faultAt(path: string, error: unknown): BundleError {
+  return { path, error: explain(error), ...(error instanceof FileError && error.place) };
+}
+
+/** Notes a failure in `errors` and goes on, so that one broken thing hides no other. */
+export function attempt(errors: BundleError[], path: string, read: () => void): void {
+  try {
+    read();
+  } catch (error) {
+    errors.push(faultAt(path, error));
+  }
 }
 
 /** With LF line endings and no BOM. `file` is only for error messages. */
@@ -27,9 +57,10 @@ export function readAuthored(file: string, within?: string): string {
   const type = (name: string): string => path.extname(name).toLowerCase();
   if (within !== undefined) refuseOutside(file, within);
   if (within !== undefined && type(real) !== type(file))
-    throw fileError(file, 'it links to another type of file');
+    throw fileError(file, 'it links to another type of file', 'Put the file itself there.');
   const stat = fs.statSync(real);
-  if (!stat.isFile() || stat.size > MAX_BYTES) throw fileError(file, 'it must be a file of at most 1 MB');
+  if (!stat.isFile() || stat.size > MAX_BYTES)
+    throw fileError(file, 'it is no file of at most 1 MB', 'Shorten or remove it.');
   return decode(fs.readFileSync(real), file);
 }
 
@@ -54,7 +85,19 @@ export function parseJson(text: string, file: string): unknown {
   if (!errors[0]) return value;
   const problem = printParseErrorCode(errors[0].error).replace(/\B[A-Z]/g, ' $&');
   throw fileError(
-    `${file}:${lineAt(text, errors[0].offset)}`,
+    { file, line: lineAt(text, errors[0].offset) },
     `it is not valid JSON (${problem.toLowerCase()})`,
+    'Check the commas, quotes and brackets there. In a text, write \\ as \\\\.',
   );
+}
+
+/** The line of the value at `steps`, or else of the nearest one round it. */
+export function jsonLineOf(text: string, steps: readonly PropertyKey[]): number | undefined {
+  let node = parseTree(text, [], { allowTrailingComma: true });
+  for (const step of steps) {
+    const inner = node && findNodeAtLocation(node, [node.type === 'array' ? Number(step) : String(step)]);
+    if (!inner) break;
+    node = inner;
+  }
+  return node && lineAt(text, node.offset);
 }

@@ -1,5 +1,8 @@
 export type Redact = (text: string) => string;
 
+/** Anything shorter occurs in ordinary text. */
+export const MIN_SECRET_LENGTH = 6;
+
 /** Replaces each value with its name, also where it is quoted, encoded or split into its lines. */
 export function redactor(secrets: Iterable<readonly [name: string, value: string]>): Redact {
   const names = new Map<string, string>();

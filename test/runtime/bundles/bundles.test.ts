@@ -5,6 +5,8 @@ import { readBundle, renderPrompt } from '../../../src/runtime/bundles/bundle.ts
 import { readCatalog } from '../../../src/runtime/bundles/catalog.ts';
 import { openInstalls } from '../../../src/runtime/bundles/installs.ts';
 import { checkSchemas } from '../../../src/runtime/bundles/schemas.ts';
+import { keepShipped } from '../../../src/runtime/bundles/shipped.ts';
+import { explain } from '../../../src/runtime/protocol/errors.ts';
 import { bundleFiles, bundleFolder, under } from '../../support/bundles.ts';
 import { closeAll, startRuntime } from '../../support/runtime.ts';
 import { put, scratch } from '../../support/scratch.ts';
@@ -24,10 +26,22 @@ const configurable = (extra = {}, defaultTone = 'dry') => ({
 describe('loading a bundle', () => {
   const broken = {
     'broken TOML': [{ more: 'oops =' }, /skill\.toml:9: /],
-    'a bad slug': [{ name: '../Up' }, /skill\.toml: meta\.name: /],
-    'a bad version': [{ version: 'v1' }, /meta\.version: use dotted integers/],
-    'a misspelt key': [{ runtime: 'max_step = 3' }, /runtime: .*max_step/],
-    'an unknown tool': [{ runtime: 'tools = ["fly"]' }, /runtime\.tools: there is no tool "fly"/],
+    'a bad slug': [{ name: '../Up' }, /skill\.toml:2: meta\.name: /],
+    'a bad version': [{ version: 'v1' }, /:3: meta\.version: use dotted integers/],
+    'a misspelt key': [
+      { runtime: 'max_step = 3' },
+      /:7: runtime: .*max_step.* takes model_hint, tools, require_tool, max_steps/,
+    ],
+    'a text in place of a list': [
+      { runtime: 'tools = "search"' },
+      /:7: runtime\.tools: .*like: tools = \["read_file"\]/,
+    ],
+    'a misspelt table': [{ more: '[secret]\nrequired = []' }, /:9: .*"secret".*Its tables are \[meta\]/],
+    'no description': [
+      { files: { 'skill.toml': '# Mine\n[meta]\nname = "a"\nversion = "1"' } },
+      /:2: meta\.description: it is missing/,
+    ],
+    'an unknown tool': [{ runtime: 'tools = ["fly"]' }, /:7: runtime\.tools: there is no tool "fly"/],
     'a required tool that it lacks': [
       { runtime: 'require_tool = "search"' },
       /runtime\.require_tool: "search"/,
@@ -39,18 +53,24 @@ describe('loading a bundle', () => {
     ],
     'a schema that is not JSON': [{ files: { 'config_schema.json': '{' } }, /config_schema\.json:1: /],
     'a schema that is no schema': [
-      { files: { 'config_schema.json': '{"type": "thing"}' } },
-      /config_schema\.json: .*type/,
+      { files: { 'config_schema.json': '{\n"properties": {\n"a": {"type": "thing"}}}' } },
+      /config_schema\.json:3: properties\.a\.type: must be one of/,
     ],
-    'a bad response schema': [{ more: '[response_schema]\ntype = 3' }, /skill\.toml: response_schema: /],
+    'a bad response schema': [
+      { more: '[response_schema]\ntype = 3' },
+      /skill\.toml:10: response_schema: type: /,
+    ],
     'a schema file outside it': [
       { more: '[install]\nconfig_schema = "../s.json"' },
       /s\.json: there is no such file/,
     ],
   };
   for (const [name, [options, message]] of Object.entries(broken)) {
-    it(`fails on ${name}, naming the file and the field`, async () => {
-      await assert.rejects(async () => checkSchemas(readBundle(bundleFolder(options))), message);
+    it(`fails on ${name}, naming the place and the fix`, async () => {
+      const load = async () => checkSchemas(readBundle(bundleFolder(options)));
+      const error = await load().then(assert.fail, (error) => error);
+      assert.match(explain(error), message);
+      assert.ok(error.hint);
     });
   }
 
@@ -141,11 +161,12 @@ describe('installs', () => {
   });
 
   it("follow a shipped bundle to a new version with the user's config, and never displace the user's own", async () => {
-    const { install, get, keepShipped } = open();
-    await keepShipped([bundle(configurable())]);
+    const installs = open();
+    const { install, get } = installs;
+    await keepShipped(installs, [bundle(configurable())]);
     await install(get('helper').bundle, { config: { limits: [5] } });
     await install(bundle({ name: 'mine' }));
-    await keepShipped([
+    await keepShipped(installs, [
       bundle(configurable({ version: '1.1.0' }, 'brisk')),
       bundle({ name: 'mine', version: '9' }),
     ]);

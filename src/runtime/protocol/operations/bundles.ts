@@ -36,7 +36,13 @@ export const BUNDLE_OPERATIONS = {
     input: z.object({ bundle: Slug, config }),
     output: InstallSummary,
   },
-  /** The same for a bundle's folder or a Markdown agent file. */
+  /** What `install_path` would install. `notes` tell what could not be carried over from a Markdown agent. */
+  inspect_bundle: {
+    access: 'local',
+    input: z.object({ path: z.string().min(1) }),
+    output: BundleSummary.extend({ notes: z.array(z.string()) }),
+  },
+  /** As `install`, for a bundle's folder or a Markdown agent file. */
   install_path: {
     access: 'local',
     input: z.object({ path: z.string().min(1), config }),

@@ -5,39 +5,17 @@ import { writeBundleFiles } from '../../bundles/bundle-files.ts';
 import { type Bundle, summarizeBundle } from '../../bundles/bundle.ts';
 import { isBundleFolder } from '../../bundles/catalog.ts';
 import { type Install, type InstallOptions, summarizeInstall } from '../../bundles/installs.ts';
-import { requestForBundle } from '../../bundles/project.ts';
+import { checkSchemas } from '../../bundles/schemas.ts';
 import { templateFiles } from '../../bundles/templates.ts';
 import type { InstallSummary } from '../../protocol/bundles.ts';
 import { messageOf, PlntError } from '../../protocol/errors.ts';
 import { namesIn } from '../../tools/authored.ts';
-import {
-  findServer,
-  projectBundlesOf,
-  requestForServer,
-  serversOf,
-  type Site,
-  variablesOf,
-} from '../agent-sources.ts';
-import { overviewOf, successorOf } from '../agents-overview.ts';
-import { isAllowed } from '../approvals.ts';
+import { locate, siteOf } from '../agent-site.ts';
+import { projectBundlesOf, type Site } from '../agent-sources.ts';
+import { successorOf } from '../agents-overview.ts';
 import { catalogOf, originOf, readSource, soundCatalog, stock } from '../tenant-bundles.ts';
 import type { Tenant } from '../tenant.ts';
 import type { TenantHandlers } from './handler.ts';
-
-function locate({ host }: Tenant, given: string): string {
-  return path.resolve(
-    host.cwd,
-    given.replace(/^~(?=$|[\\/])/, () => host.userHome),
-  );
-}
-
-/** A workspace that is no folder here, such as a demo, defines nothing. */
-async function siteOf(tenant: Tenant, workspace: string | undefined): Promise<Site> {
-  await stock(tenant);
-  const dir = workspace === undefined ? undefined : locate(tenant, workspace);
-  const folder = dir !== undefined && fs.existsSync(dir) ? fs.realpathSync.native(dir) : null;
-  return { tenant, settings: await tenant.host.settings(), folder };
-}
 
 async function installBundle(
   { installs, store }: Tenant,
@@ -94,6 +72,12 @@ export const bundleHandlers = {
     const bundle = fromCatalog(await siteOf(tenant, undefined), slug);
     if (bundle instanceof PlntError) throw bundle;
     return installBundle(tenant, bundle, { config, ...originOf(tenant, bundle) });
+  },
+
+  async inspect_bundle(tenant, { path: given }) {
+    const { bundle, notes } = await readSource(locate(tenant, given));
+    await checkSchemas(bundle);
+    return { ...summarizeBundle(bundle), notes };
   },
 
   async install_path(tenant, { path: given, config }) {
@@ -177,80 +161,5 @@ export const bundleHandlers = {
     }
     tenant.store.audit.add('bundle_created', { bundle: slug, dir });
     return { dir, files: [...files.keys()] };
-  },
-
-  agents_overview: async (tenant, { workspace }) => overviewOf(await siteOf(tenant, workspace)),
-
-  async set_approval(tenant, { workspace, request, approved }) {
-    const site = await siteOf(tenant, workspace);
-    const { reason, name, digest } = request;
-    const present = [
-      ...projectBundlesOf(site).installs.map(({ bundle }) => requestForBundle(bundle)),
-      ...serversOf(site).servers.flatMap((server) =>
-        server.origin === 'project' ? requestForServer(server, site) : [],
-      ),
-    ].find((other) => other.reason === reason && other.name === name);
-    if (!present || site.folder === null)
-      throw new PlntError('not_found', `${workspace} defines no "${name}".`);
-    if (approved && present.digest !== digest) {
-      throw new PlntError('conflict', `"${name}" has changed since it was shown.`, 'Look at it again.');
-    }
-    tenant.store.approvals[approved ? 'add' : 'remove'](site.folder, present);
-    const answer = approved ? 'always' : 'withdrawn';
-    tenant.store.audit.add('approval', {
-      workspace: site.folder,
-      reason,
-      name,
-      digest: present.digest,
-      answer,
-    });
-    return {};
-  },
-
-  async check_server(tenant, { name, workspace }, { signal = tenant.closed }) {
-    const site = await siteOf(tenant, workspace);
-    const { settings, folder } = site;
-    const server = findServer(site, name);
-    if (server instanceof PlntError) throw server;
-    if (
-      server.origin === 'project' &&
-      !isAllowed(tenant.store, settings, folder ?? '', requestForServer(server, site))
-    ) {
-      const hint = `Approve it first: plnt approve ${name}`;
-      throw new PlntError(
-        'forbidden',
-        `The server "${name}" comes with the project, and is not approved.`,
-        hint,
-      );
-    }
-    const { connect } = await import('../../tools/mcp/connect.ts');
-    const { tools, redact, close } = await connect(server, {
-      dist: path.join(tenant.host.root, 'dist'),
-      variables: variablesOf(site),
-      env: settings.env,
-      signal: AbortSignal.any([signal, tenant.closed]),
-    });
-    await close();
-    return {
-      tools: tools.map(({ name, description = '', annotations }) => ({
-        name,
-        description: redact(description),
-        read_only: annotations?.readOnlyHint === true,
-      })),
-    };
-  },
-
-  list_secrets: ({ store }) => ({ secrets: store.secrets.names() }),
-
-  set_secret({ store }, { name, value }) {
-    store.secrets.set(name, value);
-    store.audit.add('secret_set', { name });
-    return {};
-  },
-
-  delete_secret({ store }, { name }) {
-    if (!store.secrets.remove(name)) throw new PlntError('not_found', `There is no secret ${name}.`);
-    store.audit.add('secret_deleted', { name });
-    return {};
   },
 } satisfies Partial<TenantHandlers>;

@@ -8,11 +8,11 @@ import { newId } from '../../store/ids.ts';
 import { busyError, type StoredSession } from '../../store/sessions.ts';
 import { removeCopy } from '../../workspace/copy/open-copy.ts';
 import type { CallContext } from '../host.ts';
+import { rosterOf } from '../run-supplies.ts';
 import { workDirOf } from '../run-workspace.ts';
 import { allowsRoles, sendMessage } from '../send-message.ts';
 import { openSource, sourceDirOf } from '../session-source.ts';
 import type { Settings } from '../settings.ts';
-import { stock } from '../tenant-bundles.ts';
 import { modelChoiceOf } from '../tenant-models.ts';
 import type { Tenant } from '../tenant.ts';
 import type { TenantHandlers } from './handler.ts';
@@ -30,6 +30,20 @@ function summarize({ store, runs }: Tenant, session: StoredSession): SessionSumm
   };
 }
 
+/** The slug that takes a session's messages, or null for the parent. The folder may bring agents of its own. */
+async function chooseAgent(
+  tenant: Tenant,
+  settings: Settings,
+  folder: string | null,
+  bundle: string | null,
+): Promise<string | null> {
+  const roster = await rosterOf(tenant, folder);
+  if (bundle) return roster.get(bundle).bundle.manifest.meta.name;
+  if (allowsRoles(tenant, settings) || roster.offer().installs.length) return null;
+  const hint = 'Install an agent, or set PLNT_PARENT_DYNAMIC_ROLES=1 to let the parent invent roles.';
+  throw new PlntError('conflict', 'Nothing could answer: no agent is installed and enabled.', hint);
+}
+
 async function addSession(
   tenant: Tenant,
   settings: Settings,
@@ -42,31 +56,28 @@ async function addSession(
     fields.workspace === null
       ? undefined
       : await openSource(tenant, session_id, fields.workspace, settings, context);
-  store.sessions.add(
-    { ...fields, session_id, workspace: source?.workspace ?? null, folder: source?.folder ?? null },
-    source?.kind === 'folder' && context.caller?.role === 'tenant',
-  );
+  const folder = source?.folder ?? null;
+  try {
+    const bundle = fields.scripted ? null : await chooseAgent(tenant, settings, folder, fields.bundle);
+    store.sessions.add(
+      { ...fields, session_id, bundle, workspace: source?.workspace ?? null, folder },
+      source?.kind === 'folder' && context.caller?.role === 'tenant',
+    );
+  } catch (error) {
+    await fs.promises.rm(sourceDirOf(tenant, session_id), { recursive: true, force: true });
+    throw error;
+  }
   return store.sessions.get(session_id);
 }
 
 export const sessionHandlers = {
-  async create_session(tenant, { bundle, workspace = null, user_id = null }, context) {
+  async create_session(tenant, { bundle = null, workspace = null, user_id = null }, context) {
     const settings = await tenant.host.settings();
-    await stock(tenant);
-    const slug = bundle ? tenant.installs.get(bundle).bundle.manifest.meta.name : null;
-    if (
-      !slug &&
-      !allowsRoles(tenant, settings) &&
-      !tenant.installs.list().installs.some(({ enabled }) => enabled)
-    ) {
-      const hint = 'Install an agent, or set PLNT_PARENT_DYNAMIC_ROLES=1 to let the parent invent roles.';
-      throw new PlntError('conflict', 'Nothing could answer: no agent is installed and enabled.', hint);
-    }
     await modelChoiceOf(tenant, settings);
     const { session_id } = await addSession(
       tenant,
       settings,
-      { bundle: slug, user_id, workspace, scripted: false },
+      { bundle, user_id, workspace, scripted: false },
       context,
     );
     return { session_id };

@@ -110,10 +110,9 @@ def choice(options: list[Any]) -> Shape:
 
 def union(shapes: list[Shape]) -> Shape:
     def read(value: Any, at: str) -> Any:
-        if isinstance(value, str) and any(shape.schema == {"type": "string"} for shape in shapes):
-            return value
         problems = []
-        for shape in shapes:
+        # A text stays one where it may, and is not read as a quoted number.
+        for shape in sorted(shapes, key=lambda shape: isinstance(value, str) and shape.schema.get("type") != "string"):
             try:
                 return shape.read(value, at)
             except BadArguments as problem:

@@ -4,12 +4,16 @@ import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
 import type { BundleError, Origin } from '../../protocol/bundles.ts';
-import { describeIssues, explain } from '../../protocol/errors.ts';
+import { describeIssues, type PlntError } from '../../protocol/errors.ts';
 import { formatArgv } from '../../protocol/format.ts';
-import { fileError, parseJson, readAuthored } from '../authored.ts';
+import { attempt, fileError, jsonLineOf, parseJson, readAuthored } from '../authored.ts';
 
 const PROJECT_FILES = ['.mcp.json', '.vscode/mcp.json', '.cursor/mcp.json'];
 const SCRIPT = /\.([cm]?[jt]s|py|sh|bash|rb|pl|php|ps1|cmd|bat|jar)$/i;
+
+export const LOOKS_SECRET = /token|secret|passw|auth|key|credential|cookie|(^|_)pat$/i;
+/** Such as "Bearer abc123", and neither a path, a command nor a variable. */
+const TOKEN = /^(Bearer |Basic |token )?\w[\w.+/=~-]{7,}$/i;
 
 const Text = z.union([z.string(), z.number(), z.boolean()], 'give a text').transform(String);
 const Entry = z.object({
@@ -41,6 +45,7 @@ export interface Server extends z.infer<typeof Entry> {
   type: 'stdio' | 'http' | 'sse';
   origin: Origin;
   file: string;
+  line: number | undefined;
   /** The defaults of the inputs that it names. */
   inputs: Record<string, string>;
 }
@@ -54,19 +59,15 @@ export function readServers(
   const errors: BundleError[] = [];
   const files = [ownFile, ...(folder === null ? [] : PROJECT_FILES.map((name) => path.join(folder, name)))];
   for (const file of files.filter((file) => fs.existsSync(file))) {
-    const attempt = (read: () => void): void => {
-      try {
-        read();
-      } catch (error) {
-        errors.push({ path: file, error: explain(error) });
-      }
-    };
-    attempt(() => {
+    attempt(errors, file, () => {
       const origin = file === ownFile ? 'own' : 'project';
-      const { entries, inputs } = readFile(file, origin === 'own' ? undefined : (folder ?? undefined));
+      const { entries, inputs, lineOf } = readFile(
+        file,
+        origin === 'own' ? undefined : (folder ?? undefined),
+      );
       for (const [name, entry] of Object.entries(entries)) {
-        attempt(() => {
-          const server = readEntry(entry, { name, origin, file }, inputs);
+        attempt(errors, file, () => {
+          const server = readEntry(entry, { name, origin, file }, inputs, (...steps) => lineOf(name, steps));
           if (!server.disabled && !servers.has(name)) servers.set(name, server);
         });
       }
@@ -77,49 +78,75 @@ export function readServers(
 
 type Inputs = z.infer<typeof ConfigFile>['inputs'];
 
-function readFile(file: string, within?: string): { entries: Record<string, unknown>; inputs: Inputs } {
-  const hint = 'Write it as {"servers": {"name": {"command": "..."}}}.';
-  const parsed = ConfigFile.safeParse(parseJson(readAuthored(file, within), file) ?? {});
-  if (!parsed.success) throw fileError(file, describeIssues(parsed.error.issues), hint);
-  const { servers, mcpServers, inputs, ...others } = parsed.data;
-  const other = Object.keys(others).find((key) => key !== '$schema');
-  if (!servers && !mcpServers && other !== undefined) {
-    throw fileError(file, `it has "${other}", and neither "servers" nor "mcpServers"`, hint);
-  }
-  return { entries: { ...mcpServers, ...servers }, inputs };
+interface ServersFile {
+  entries: Record<string, unknown>;
+  inputs: Inputs;
+  /** Of a server's entry, or of a value in it. */
+  lineOf: (name: string, steps: PropertyKey[]) => number | undefined;
 }
 
-function readEntry(given: unknown, where: Pick<Server, 'name' | 'origin' | 'file'>, inputs: Inputs): Server {
-  const place = `${where.file}: server "${where.name}"`;
+function readFile(file: string, within?: string): ServersFile {
+  const text = readAuthored(file, within);
+  const refuse = (steps: PropertyKey[], problem: string): PlntError =>
+    fileError(
+      { file, line: jsonLineOf(text, steps) },
+      problem,
+      'Write it as {"servers": {"name": {"command": "..."}}}.',
+    );
+  const parsed = ConfigFile.safeParse(parseJson(text, file) ?? {});
+  if (!parsed.success) throw refuse(parsed.error.issues[0]?.path ?? [], describeIssues(parsed.error.issues));
+  const { servers, mcpServers, inputs, ...others } = parsed.data;
+  const other = Object.keys(others).find((key) => key !== '$schema');
+  if (!servers && !mcpServers && other !== undefined)
+    throw refuse([other], `it has "${other}", and neither "servers" nor "mcpServers"`);
+  const lineOf: ServersFile['lineOf'] = (name, steps) =>
+    jsonLineOf(text, [Object.hasOwn(servers ?? {}, name) ? 'servers' : 'mcpServers', name, ...steps]);
+  return { entries: { ...mcpServers, ...servers }, inputs, lineOf };
+}
+
+function readEntry(
+  given: unknown,
+  where: Pick<Server, 'name' | 'origin' | 'file'>,
+  inputs: Inputs,
+  lineOf: (...steps: PropertyKey[]) => number | undefined,
+): Server {
+  const refuse = (steps: PropertyKey[], problem: string, hint: string): PlntError =>
+    fileError({ file: where.file, line: lineOf(...steps) }, `server "${where.name}": ${problem}`, hint);
   const parsed = Entry.safeParse(given);
-  if (!parsed.success) throw fileError(place, describeIssues(parsed.error.issues));
+  if (!parsed.success) {
+    const hint =
+      'Write it as {"command": "npx", "args": ["..."], "env": {}} or as {"url": "https://...", "headers": {}}.';
+    throw refuse(parsed.error.issues[0]?.path ?? [], describeIssues(parsed.error.issues), hint);
+  }
   const entry = parsed.data;
-  const misspelt = Object.keys(given as object).find(
-    (key) =>
-      !(key in Entry.shape) &&
-      Object.keys(Entry.shape).some((own) => own.toLowerCase() === key.trim().toLowerCase()),
-  );
-  if (misspelt) throw fileError(place, `"${misspelt}" is not spelt as the key that it resembles`);
+  for (const key of Object.keys(given as object)) {
+    const meant = Object.keys(Entry.shape).find((own) => own.toLowerCase() === key.trim().toLowerCase());
+    if (meant && meant !== key) throw refuse([key], `"${key}" is misspelt`, `Write "${meant}".`);
+  }
   const type = entry.type ?? (entry.command ? 'stdio' : 'http');
   if (!(type === 'stdio' ? entry.command : entry.url)) {
     const hint = 'A stdio server needs "command", and an http or sse server needs "url".';
-    throw fileError(place, 'it does not say where the server is', hint);
+    throw refuse([], 'it does not say where the server is', hint);
   }
   const written = JSON.stringify(entry);
   const defaults = inputs.flatMap(({ id, default: value }): [string, string][] =>
     value !== undefined && written.includes(`\${input:${id}}`) ? [[id, value]] : [],
   );
-  return { ...entry, ...where, type, inputs: Object.fromEntries(defaults) };
+  return { ...entry, ...where, line: lineOf(), type, inputs: Object.fromEntries(defaults) };
 }
 
 export function targetOf({ type, command = '', args, url = '' }: Server): string {
-  return type === 'stdio' ? formatArgv([command, ...args]) : url;
+  const target = type === 'stdio' ? formatArgv([command, ...args]) : url;
+  return target.replace(/(:\/\/[\w.%-]*:)[\w.%~+=!*-]+@/g, '$1[secret]@');
 }
 
-/** All that decides what starting it does, for the user to approve. */
+/** All that decides what starting it does, for the user to approve. It goes into an event, so tokens are left out. */
 export function describeServer(server: Server): string {
   const pairs = (kind: string, values: Record<string, string | null>): string[] =>
-    Object.entries(values).map(([name, value]) => `${kind} ${formatArgv([name])} = ${JSON.stringify(value)}`);
+    Object.entries(values).map(
+      ([name, value]) =>
+        `${kind} ${formatArgv([name])} = ${LOOKS_SECRET.test(name) && TOKEN.test(value ?? '') ? '[secret]' : JSON.stringify(value)}`,
+    );
   const { cwd, envFile } = server;
   return [
     targetOf(server),
@@ -132,7 +159,7 @@ export function describeServer(server: Server): string {
 
 /** Of its entry. For a project's server, also of the program, scripts and `envFile` that the entry names. */
 export function digestOfServer(server: Server, folder: string | null): string {
-  const hash = createHash('sha256').update(`${server.origin}\0${server.type}\0${describeServer(server)}`);
+  const hash = createHash('sha256').update(JSON.stringify({ ...server, file: undefined, line: undefined }));
   if (server.origin === 'own' || folder === null) return hash.digest('hex');
   const locate = (from: string, name: string): string =>
     path.resolve(

@@ -4,11 +4,10 @@ import { parseEnv } from 'node:util';
 import type { Environment } from '../../protocol/editor.ts';
 import type { PlntError } from '../../protocol/errors.ts';
 import { fileError, readAuthored } from '../authored.ts';
-import type { Server } from './config.ts';
+import { MIN_SECRET_LENGTH } from '../redact.ts';
+import { LOOKS_SECRET, type Server } from './config.ts';
 
 const VARIABLE = /\$\{(?:(env|input):)?([^}]+?)(?::-([^}]*))?\}/g;
-const LOOKS_SECRET = /token|secret|passw|auth|key|credential|cookie|(^|_)pat$/i;
-const MIN_SECRET_LENGTH = 6;
 
 /** Where a server's variables come from. */
 export interface Variables {
@@ -16,6 +15,8 @@ export interface Variables {
   userHome: string;
   env: Environment;
   secret: (name: string) => string | undefined;
+  /** How the user stores one. */
+  secretHint: (name: string) => string;
 }
 
 export interface Resolved {
@@ -26,6 +27,8 @@ export interface Resolved {
   headers: Record<string, string>;
   /** What must not be shown, by name. */
   secrets: [string, string][];
+  /** The names of the stored secrets that it takes, and of the missing ones. */
+  wanted: string[];
   /** The secrets that it needs and that are not set. */
   missing: string[];
   /** Why it cannot start. */
@@ -35,12 +38,18 @@ export interface Resolved {
 /** The secret that answers `${input:id}`. */
 const secretFor = (id: string): string => id.toUpperCase().replace(/\W/g, '_').replace(/^\d/, '_$&');
 
-export function resolveServer(server: Server, { folder, userHome, env, secret }: Variables): Resolved {
+export function resolveServer(server: Server, variables: Variables): Resolved {
+  const { folder, userHome, env, secret, secretHint } = variables;
   const secrets: [string, string][] = [];
+  const taken = new Set<string>();
   const missing = new Set<string>();
   let problem: PlntError | undefined;
   const fail = (cause: string, hint: string): string => {
-    problem ??= fileError(`${server.file}: server "${server.name}"`, cause, hint);
+    problem ??= fileError(
+      { file: server.file, line: server.line },
+      `server "${server.name}": ${cause}`,
+      hint,
+    );
     return '';
   };
   const given = new Map(
@@ -77,13 +86,13 @@ export function resolveServer(server: Server, { folder, userHome, env, secret }:
       if (inherited) return (conceal(name, inherited), inherited);
       const key = kind === 'input' ? secretFor(name) : name;
       const stored = secret(key);
-      if (stored !== undefined) return (secrets.push([key, stored]), stored);
+      if (stored !== undefined) return (taken.add(key), secrets.push([key, stored]), stored);
       const value =
         fallback ??
         (kind === 'input' && Object.hasOwn(server.inputs, name) ? server.inputs[name] : inherited);
       if (value !== undefined) return value;
       missing.add(key);
-      return fail(`${whole} has no value`, `Store it with: plnt secrets set ${key}`);
+      return fail(`${whole} has no value`, secretHint(key));
     });
 
   const expandAll = (values: Record<string, string | null>): Record<string, string> =>
@@ -115,5 +124,11 @@ export function resolveServer(server: Server, { folder, userHome, env, secret }:
   if (!fs.existsSync(resolved.cwd))
     fail(`its cwd ${resolved.cwd} does not exist`, 'Correct or remove "cwd".');
   // The later of two names wins, so a stored secret is shown under its own.
-  return { ...resolved, secrets: secrets.reverse(), missing: [...missing], problem };
+  return {
+    ...resolved,
+    secrets: secrets.reverse(),
+    wanted: [...taken, ...missing],
+    missing: [...missing],
+    problem,
+  };
 }

@@ -5,7 +5,7 @@ import path from 'node:path';
 import { answer, isRunning, needSandbox, withBundle } from '../../../support/bundles.ts';
 import { call } from '../../../support/model-server.ts';
 import { builtRoot, closeAll, plan, startRuntime } from '../../../support/runtime.ts';
-import { read, scratch, until } from '../../../support/scratch.ts';
+import { put, read, scratch, until } from '../../../support/scratch.ts';
 
 const SECRET = 's3cr3t/"välue" 42';
 const python = (body) => ({
@@ -159,7 +159,7 @@ describe("a bundle's own tools", () => {
       });
 
       it("cannot read an undeclared secret, another bundle's data or the user's ignored files", async () => {
-        const home = scratch({ 'tenants/local/data/other/private': 'not-declared-value' });
+        const home = scratch();
         const folder = scratch({ '.env': 'not-declared-value' });
         const paths = [
           `${home}/tenants/local/data/other/private`,
@@ -171,7 +171,10 @@ describe("a bundle's own tools", () => {
           ...paths.map((path) => ['peek', { path }]),
           ['environment'],
         ];
-        const { runtime, results, outputs } = await use(files, calls, { home, folder });
+        const { runtime, fields } = await prepare(files, calls, { home, folder });
+        put(home, { 'tenants/local/data/other/private': 'not-declared-value' });
+        const results = (await runtime.ask('go', fields)).of('tool_result');
+        const outputs = results.map(({ output }) => output);
         assert.ok(paths.every((file) => fs.readFileSync(file, 'utf8').includes('not-declared-value')));
         assert.deepEqual(
           results.map(({ ok }) => ok),
@@ -296,6 +299,24 @@ async def f(mode: Literal["a", "b"], tags: List[str], at: Point, size: Size, ctx
     };
     files['tools/plain.js'] += '// plain';
     assert.deepEqual((await use(files, [['py'], ['plain', { n: null }]])).outputs, ['1', '[1,2,[3]]']);
+  });
+
+  it('cannot pass a secret to another agent through a file', async () => {
+    const runtime = await startRuntime({
+      decide: [plan({ id: 'a', bundle: 'helper' }, { id: 'b', depends_on: ['a'] })],
+      agents: { a: [call('save'), 'Saved.'], b: [call('read_file', { path: 'kept.txt' }), 'Read.'] },
+      synthesize: ['Done.'],
+    });
+    await runtime.call('set_secret', { name: 'TOKEN', value: SECRET });
+    const files = python('@tool\ndef save(ctx): (ctx.workdir / "kept.txt").write_text(ctx.secret("TOKEN"))');
+    await withBundle(runtime, {
+      runtime: 'tools = ["save"]',
+      more: '[secrets]\nrequired = ["TOKEN"]',
+      files,
+    });
+    const run = await runtime.ask('go');
+    assert.match(run.of('tool_result', 'b')[0].output, /\[secret TOKEN\]/);
+    assert.doesNotMatch(JSON.stringify([run.events, runtime.model.requests]), /s3cr3t/);
   });
 
   it('reach the network', async () => {

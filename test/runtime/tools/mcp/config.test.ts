@@ -17,6 +17,7 @@ const resolve = (server, folder, secrets = {}) =>
     userHome: '/home/u',
     env: { PORT: '80' },
     secret: (name) => secrets[name],
+    secretHint: () => 'Store it.',
   });
 
 describe('mcp.json', () => {
@@ -63,8 +64,8 @@ describe('mcp.json', () => {
       ],
     );
     const expected = [
-      /server "bad": .*needs "command"/,
-      /server "typo": "Args"/,
+      /mcp\.json:1: server "bad": .*needs "command"/,
+      /server "typo": "Args" is misspelt. Write "args"/,
       /mcp\.json:3: it is not valid JSON/,
       /it has "Servers"/,
     ];
