@@ -1,6 +1,97 @@
 import * as vscode from 'vscode';
+import { PlntError } from '../../runtime/protocol/errors.ts';
+import { pathInside } from '../folders.ts';
+import { notify, registerCommands, reporting } from '../notices.ts';
 import type { Parts } from '../parts.ts';
+import { setApproval, switchApproval } from './approval-commands.ts';
+import type { AgentParts } from './asking.ts';
+import {
+  configureAgent,
+  install,
+  installAgent,
+  switchAgent,
+  uninstallAgent,
+  upgradeAgent,
+} from './install-commands.ts';
+import { newAgent } from './new-agent.ts';
+import { openPath } from './open-path.ts';
+import { createOverview } from './overview.ts';
+import { createPanel, type ViewActions } from './panel.ts';
+import { deleteSecret, setSecret } from './secret-commands.ts';
+import { checkServer, editServers, giveServers } from './server-commands.ts';
 
-export function createAgents(_parts: Parts): vscode.Disposable {
-  return vscode.Disposable.from();
+/** The Agents view and its commands. Until one of them is used, it asks the runtime nothing. */
+export function createAgents(all: Parts): vscode.Disposable {
+  const { runtime, sidebar } = all;
+  const overview = createOverview(runtime);
+  const panel = createPanel(all, overview, () => actions);
+  const parts: AgentParts = {
+    call: runtime.call,
+    overview,
+    show: panel.show,
+    useAgent: (name) => sidebar.useAgent(name),
+  };
+
+  /** However `work` ends, the view then shows how things stand. */
+  const changing =
+    <Input>(work: (input: Input) => Promise<unknown>) =>
+    async (input: Input): Promise<void> =>
+      void (await work(input).finally(() => overview.load().catch(() => {})));
+
+  type Name = string | undefined;
+  const commands = {
+    showAgents: () => panel.show(),
+    newAgent: changing<Name>(() => newAgent(parts)),
+    installAgent: () => installAgent(parts),
+    configureAgent: (name: Name) => configureAgent(parts, name),
+    enableAgent: changing((name: Name) => switchAgent(parts, true, name)),
+    disableAgent: changing((name: Name) => switchAgent(parts, false, name)),
+    upgradeAgent: changing((name: Name) => upgradeAgent(parts, name)),
+    uninstallAgent: changing((name: Name) => uninstallAgent(parts, name)),
+    approveProjectCode: changing((name: Name) => switchApproval(parts, true, name)),
+    withdrawApproval: changing((name: Name) => switchApproval(parts, false, name)),
+    editServers: () => editServers(parts),
+    giveServers: changing((name: Name) => giveServers(parts, name)),
+    checkServer: (name: Name) => checkServer(parts, name),
+    setSecret: changing((name: Name) => setSecret(parts, name)),
+    deleteSecret: changing((name: Name) => deleteSecret(parts, name)),
+  };
+
+  const actions: ViewActions = {
+    async run_command({ command, name }) {
+      if (!Object.hasOwn(commands, command))
+        throw new PlntError('not_found', `There is no command "${command}".`);
+      await commands[command](name);
+    },
+    inspect_bundle: (input) => runtime.call('inspect_bundle', input),
+    install: ({ path, config }) => install(parts, path, config),
+    update_install: changing((input) => runtime.call('update_install', input)),
+    set_approval: changing(({ request, approved }) => setApproval(parts, request, approved)),
+    check_server: ({ name }, { signal }) =>
+      runtime.call('check_server', { name, workspace: overview.workspace() }, { signal }),
+    use_agent: async ({ name }) => void (await parts.useAgent(name)),
+    open_path: ({ path, line }) => openPath(path, line),
+  };
+
+  /** An install is frozen, which its author would otherwise find out by running the old one. */
+  async function followSource({ uri }: vscode.TextDocument): Promise<void> {
+    const edited = overview
+      .latest()
+      .overview?.installs.find(({ source }) => source && pathInside(source, uri) !== undefined);
+    if (!edited) return;
+    const { name } = edited;
+    const { installs } = await overview.load();
+    // It is said once for each change that is not yet installed, however often the file is saved.
+    if (!edited.upgrade && installs.some((install) => install.name === name && install.upgrade))
+      notify('info', `The source of ${name} has changed. The installed copy runs until you upgrade it.`, {
+        Upgrade: () => commands.upgradeAgent(name),
+      });
+  }
+
+  return vscode.Disposable.from(
+    overview,
+    panel,
+    registerCommands(commands),
+    vscode.workspace.onDidSaveTextDocument((document) => reporting(() => followSource(document))),
+  );
 }

@@ -88,13 +88,20 @@ function Control({ id, field, state, refused, onEdit }: Props): VNode {
 
   if (control === 'switch')
     return (
-      <input {...common} type="checkbox" checked={shown === true} onChange={() => set(shown !== true)} />
+      <input
+        {...common}
+        type="checkbox"
+        class="checkbox"
+        checked={shown === true}
+        onChange={() => set(shown !== true)}
+      />
     );
   if (control === 'one') {
     const index = choices.findIndex(({ value }) => isSame(value, shown));
     return (
       <span class="select">
         <select
+          class="text-field"
           {...common}
           value={index}
           onChange={(event) => set(choices[Number(event.currentTarget.value)]?.value)}
@@ -119,7 +126,7 @@ function Control({ id, field, state, refused, onEdit }: Props): VNode {
       <div {...named} role="group" class="checks">
         {choices.map(({ label, value }, at) => (
           <label key={at} class="check">
-            <input type="checkbox" checked={has(value)} onChange={() => toggle(at)} />
+            <input type="checkbox" class="checkbox" checked={has(value)} onChange={() => toggle(at)} />
             <span>{label}</span>
           </label>
         ))}
@@ -127,7 +134,7 @@ function Control({ id, field, state, refused, onEdit }: Props): VNode {
     );
   }
   const text = state.text ?? spell(field, shown);
-  const typed = { ...common, class: control, value: text, spellcheck: false };
+  const typed = { ...common, class: `text-field ${control}`, value: text, spellcheck: false };
   if (control === 'text' || control === 'number') {
     const placeholder = control === 'number' ? spell(field, fallback) : undefined;
     return (

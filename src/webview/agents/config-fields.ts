@@ -59,7 +59,6 @@ function typeOf(schema: Config): unknown {
 function controlOf(schema: Config, root: Config, values: unknown[]): Pick<Field, 'control' | 'choices'> {
   const choices = choicesOf(schema);
   if (choices.length) return { control: 'one', choices };
-  const spansLines = values.flat().some((value) => textOf(value)?.includes('\n'));
   switch (typeOf(schema)) {
     case 'boolean':
       return { control: 'switch', choices };
@@ -67,11 +66,15 @@ function controlOf(schema: Config, root: Config, values: unknown[]): Pick<Field,
     case 'number':
       return { control: 'number', choices };
     case 'string':
-      return { control: spansLines ? 'paragraph' : 'text', choices };
+      return {
+        control: values.some((value) => textOf(value)?.includes('\n')) ? 'paragraph' : 'text',
+        choices,
+      };
     case 'array': {
       const item = flatten(schema.items, root);
       if (choicesOf(item).length) return { control: 'several', choices: choicesOf(item) };
-      if (typeOf(item) === 'string' && !spansLines) return { control: 'lines', choices };
+      const fitsLines = values.flatMap(listOf).every((value) => /^\S(.*\S)?$/.test(textOf(value) ?? ''));
+      if (typeOf(item) === 'string' && fitsLines) return { control: 'lines', choices };
     }
   }
   return { control: 'json', choices };
@@ -114,7 +117,7 @@ export function parse({ control, fallback }: Field, text: string): unknown {
   switch (control) {
     case 'number':
       if (empty) return undefined;
-      if (/^\s*[-+]?(\d+\.?\d*|\.\d+)\s*$/.test(text)) return Number(text);
+      if (/^\s*[-+]?[\d.]+(e[-+]?\d+)?\s*$/i.test(text) && Number.isFinite(Number(text))) return Number(text);
       throw new Error('Write a number, such as 1500 or 0.5.');
     case 'lines':
       if (empty && fallback === undefined) return undefined;

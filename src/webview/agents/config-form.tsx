@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { useId, useState } from 'preact/hooks';
+import { useEffect, useId, useState } from 'preact/hooks';
 import type { Config } from '../../runtime/protocol/bundles.ts';
 import { messageOf } from '../../runtime/protocol/errors.ts';
 import { Button } from '../ui/button.tsx';
@@ -37,6 +37,9 @@ export function ConfigForm({ schema, given, onSave, action }: ConfigFormProps): 
   // The runtime's message names each field as "key: problem" or "key.0: problem".
   const refusal = saving.error === undefined ? '' : messageOf(saving.error);
 
+  // Once what was typed is stored, the form follows `given` again.
+  useEffect(() => void (changed || setEdits(new Map())), [JSON.stringify(given)]);
+
   function edit(next: ReadonlyMap<string, Edit>): void {
     setEdits(next);
     setSaved(false);
@@ -64,7 +67,7 @@ export function ConfigForm({ schema, given, onSave, action }: ConfigFormProps): 
       ))}
       <Failure error={saving.error} />
       <div class="buttons">
-        <Button look="primary" disabled={mistyped || (!changed && !action)}>
+        <Button look="primary" busy={saving.busy} disabled={mistyped || (!changed && !action)}>
           {action ?? 'Save'}
         </Button>
         {changed && !saved && !action && <Button onClick={() => edit(new Map())}>Discard</Button>}
