@@ -61,6 +61,8 @@ export interface ModelRequest {
   tools: readonly ToolDefinition[];
   /** Constrains the reply's text to JSON of this shape, where the server can. The caller still validates it. */
   output_schema?: JsonSchema;
+  /** A narrower `output_schema`, for a server that compiles all of JSON Schema to a grammar. It is not shown to the model. */
+  grammar?: JsonSchema;
   /** `low` for calls that the user waits on. */
   effort?: 'low';
 }

@@ -58,7 +58,7 @@ export function ollama(choice: ModelChoice): Provider {
   }
 
   async function stream({ name, request, room, traits }: Call, progress: Progress): Promise<RawReply> {
-    const { tools, output_schema } = request;
+    const { tools, output_schema, grammar } = request;
     const body = {
       model: name,
       stream: true,
@@ -67,7 +67,7 @@ export function ollama(choice: ModelChoice): Provider {
       shift: false,
       options: { num_ctx: traits.window ?? choice.num_ctx ?? DEFAULT_NUM_CTX, num_predict: room },
       // A grammar for the answer would rule out tool calls.
-      ...(tools.length ? { tools: tools.map(functionTool) } : { format: output_schema }),
+      ...(tools.length ? { tools: tools.map(functionTool) } : { format: grammar ?? output_schema }),
       messages: [
         { role: 'system', content: systemWithSchema(request).toWellFormed() },
         ...alternating(request.messages).flatMap(ollamaMessages),

@@ -61,7 +61,8 @@ export function openaiChat(choice: ModelChoice): Provider {
   });
 
   function stream({ name, request, room, traits }: Call, progress: Progress): Promise<RawReply> {
-    const { tools, output_schema } = request;
+    const { tools, output_schema, grammar } = request;
+    const schema = (traits.grammars && grammar) || output_schema;
     const body = {
       model: name,
       stream: true,
@@ -72,9 +73,9 @@ export function openaiChat(choice: ModelChoice): Provider {
       }),
       ...(tools.length && { tools: tools.map(functionTool) }),
       // A grammar for the answer would rule out tool calls on most servers.
-      ...(output_schema &&
+      ...(schema &&
         !tools.length && {
-          response_format: { type: 'json_schema', json_schema: namedSchema(output_schema) },
+          response_format: { type: 'json_schema', json_schema: namedSchema(schema) },
         }),
       messages: [
         { role: 'system', content: systemWithSchema(request).toWellFormed() },

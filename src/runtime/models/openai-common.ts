@@ -60,6 +60,7 @@ export function openaiCatalog(choice: ModelChoice): Pick<Provider, 'list' | 'tra
         (studio?.loaded_context_length ?? (model && windowIn(model))),
       // A loopback address alone proves nothing: it may be a gateway to a paid service.
       local: isLoopback(choice.url) && ['llamacpp', 'vllm', LM_STUDIO].includes(owner),
+      grammars: owner === 'llamacpp',
       toolsAsText: llama?.chat_template_caps?.supports_tools === false,
       textOnly: llama?.modalities?.vision === false,
     };

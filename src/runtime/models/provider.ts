@@ -41,6 +41,8 @@ export interface Traits {
   local?: boolean;
   /** The model's chat template has no place for tools. */
   toolsAsText?: boolean;
+  /** The server can enforce a request's `grammar`. */
+  grammars?: boolean;
   /** The model cannot see images. */
   textOnly?: boolean;
 }

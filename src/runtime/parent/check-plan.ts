@@ -13,31 +13,53 @@ export interface Choices {
   dynamicRoles: boolean;
 }
 
+const TEXT = { type: 'string' };
+const NONE = { type: 'null' };
+
+function object(properties: JsonSchema): JsonSchema {
+  return { type: 'object', properties, required: Object.keys(properties), additionalProperties: false };
+}
+
+// Fields are written in the order given. Choices come before free text, in which a small model talks itself astray.
+
+function agentSchema({ bundles, dynamicRoles }: Choices, id: JsonSchema, depends_on: JsonSchema): JsonSchema {
+  const installed = { ...TEXT, enum: bundles };
+  const bundle = !bundles.length ? NONE : dynamicRoles ? { anyOf: [installed, NONE] } : installed;
+  return object({ bundle, intent: TEXT, role: TEXT, id, depends_on });
+}
+
 /** The plan's shape in the part of JSON Schema that every server can enforce. `readPlan` checks the rest. */
-export function planSchema({ bundles, dynamicRoles }: Choices): JsonSchema {
-  const object = (properties: JsonSchema): JsonSchema => ({
-    type: 'object',
-    properties,
-    required: Object.keys(properties),
-    additionalProperties: false,
-  });
-  const text = { type: 'string' };
-  const none = { type: 'null' };
-  const installed = { ...text, enum: bundles };
-  const bundle = !bundles.length ? none : dynamicRoles ? { anyOf: [installed, none] } : installed;
-  const agent = object({
-    id: text,
-    role: text,
-    bundle,
-    intent: text,
-    depends_on: { type: 'array', items: text },
-  });
+export function planSchema(choices: Choices): JsonSchema {
   return object({
-    reason: text,
-    kind: { ...text, enum: DecisionKind.options },
-    reply: { anyOf: [text, none] },
-    agents: { type: 'array', items: agent },
+    kind: { ...TEXT, enum: DecisionKind.options },
+    agents: { type: 'array', items: agentSchema(choices, TEXT, { type: 'array', items: TEXT }) },
+    reply: { anyOf: [TEXT, NONE] },
+    reason: TEXT,
   });
+}
+
+/**
+ * `planSchema` without the faults that small models make most and cannot repair: agents beside a chat, too many
+ * agents, files as dependencies, and a reason with no end.
+ */
+export function planGrammar(choices: Choices): JsonSchema {
+  const id = { ...TEXT, pattern: '^[a-z][a-z0-9-]{0,39}$' };
+  const reason = { ...TEXT, maxLength: 200 };
+  const empty = { const: [] };
+  const teams = Array.from({ length: MAX_AGENTS }, (_, others) => ({
+    type: 'array',
+    prefixItems: [{ $ref: '#/$defs/first' }, ...Array<JsonSchema>(others).fill({ $ref: '#/$defs/later' })],
+  }));
+  return {
+    anyOf: [
+      object({ kind: { const: 'agents' }, agents: { anyOf: teams }, reply: NONE, reason }),
+      object({ kind: { enum: ['chat', 'clarify'] }, agents: empty, reply: TEXT, reason }),
+    ],
+    $defs: {
+      first: agentSchema(choices, id, empty),
+      later: agentSchema(choices, id, { type: 'array', items: id, maxItems: MAX_AGENTS - 1 }),
+    },
+  };
 }
 
 /** The plan in a model's reply, or everything that is wrong with it. */
@@ -85,7 +107,7 @@ function problemsOfAgent(agent: PlannedAgent, all: readonly PlannedAgent[], choi
     ...depends_on.map(
       (needed) =>
         !all.some((other) => other.id === needed) &&
-        `"${id}" depends on "${needed}", which is not in the plan.`,
+        `"${id}" depends on "${needed}", which is not in the plan. Take it out of "depends_on", or add that agent.`,
     ),
   ].filter((problem) => problem !== false);
 }

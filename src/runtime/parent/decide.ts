@@ -2,16 +2,18 @@ import { callModel } from '../agent/call-model.ts';
 import { textOf, userMessage } from '../agent/messages.ts';
 import { Stop } from '../agent/stop.ts';
 import type { Install } from '../bundles/installs.ts';
-import { obstacleTo, toolsFor } from '../bundles/spec.ts';
+import { obstacleTo, toolNamesOf } from '../bundles/spec.ts';
 import type { Message } from '../models/model.ts';
 import { nameOf } from '../protocol/attachments.ts';
 import { explain } from '../protocol/errors.ts';
 import { clip } from '../protocol/format.ts';
 import type { Plan } from '../protocol/plan.ts';
 import { describeMessage, describeWorkspace, paragraphs, section } from './briefing.ts';
-import { planSchema, readPlan } from './check-plan.ts';
+import { planGrammar, planSchema, readPlan } from './check-plan.ts';
 import {
+  DECIDE_NOW,
   NO_WORKSPACE,
+  planExamples,
   PLANNER,
   READ_ONLY,
   repairRequest,
@@ -35,15 +37,15 @@ export interface Team {
 export async function decide(run: Run, team: Team, history: string): Promise<{ plan: Plan; calls: number }> {
   const { supplies } = run;
   const offers = team.installs.map((install) => ({
-    ...install.bundle.manifest,
+    meta: install.bundle.manifest.meta,
+    tools: toolNamesOf(install, supplies),
     obstacle: obstacleTo(install, supplies),
   }));
   const ready = offers.filter(({ obstacle }) => !obstacle);
   const choices = { bundles: ready.map(({ meta }) => meta.name), dynamicRoles: team.dynamicRoles };
-  const roster = ready.map(({ meta, runtime }) => {
-    const tools = toolsFor(runtime.tools, meta.name, supplies).map((tool) => tool.name);
-    return `- ${meta.name}: ${meta.description} Tools: ${tools.join(', ') || 'none'}.`;
-  });
+  const roster = ready.map(
+    ({ meta, tools }) => `- ${meta.name}: ${meta.description} Tools: ${tools.join(', ') || 'none'}.`,
+  );
   const system = paragraphs(
     PLANNER,
     team.tenant !== null && `You work for ${team.tenant}.`,
@@ -53,14 +55,28 @@ export async function decide(run: Run, team: Team, history: string): Promise<{ p
       [...offers.flatMap(({ obstacle }) => (obstacle ? explain(obstacle) : [])), ...team.broken].join('\n'),
     ),
     team.dynamicRoles ? ROLES_ALLOWED : ROLES_FORBIDDEN,
+    planExamples(choices.bundles),
     !run.workspace && NO_WORKSPACE,
     supplies.readOnly && READ_ONLY,
   );
   const context = paragraphs(describeWorkspace(run.workspace), section('earlier_conversation', history));
   const messages: Message[] = [
-    userMessage(paragraphs(context, describeMessage('user_message', run.text, run.attachments.map(nameOf)))),
+    userMessage(
+      paragraphs(
+        context,
+        context && DECIDE_NOW,
+        describeMessage('user_message', run.text, run.attachments.map(nameOf)),
+      ),
+    ),
   ];
-  const request = { system, messages, tools: [], output_schema: planSchema(choices), effort: 'low' as const };
+  const request = {
+    system,
+    messages,
+    tools: [],
+    output_schema: planSchema(choices),
+    grammar: planGrammar(choices),
+    effort: 'low' as const,
+  };
 
   for (let step = 1; ; step++) {
     const reply = await callModel(parentOf(run), request, { step, purpose: 'decide', stream: false });

@@ -14,16 +14,48 @@ Choose one kind.
 Planning agents:
 - Use as few as will do, at most ${MAX_AGENTS}. A small task gets exactly one. One agent reads, edits and tests its own work, so never split a job into steps such as "explore", "implement", "verify".
 - Use several only for separate concerns: different modules, different questions, or different deliverables that the user asked for. Add no deliverable that they did not ask for.
-- Agents run at the same time. Put an id in "depends_on" only if the agent needs that one's answer or edits, or both would edit the same lines.
+- Agents run at the same time. "depends_on" is usually empty, and never names a file. Put another agent's id there only if this one needs its answer or edits, or both would edit the same lines.
 - "bundle" is the name of the listed agent that fits. The same one may be used twice under different ids. Only an agent with editing tools can change files.
 - "intent" is that agent's share of the request, in the user's own wording, with their paths, names and constraints. Resolve "it" and "that" from the conversation. Add no method and no guess about the code.
 - "id" is a short lower-case name, such as "code-reviewer" or "fix-auth", and "role" a title of a few words.
 
 "reason" is one short sentence, shown to the user. Write it and "reply" in the user's language. With "agents", "reply" is null; otherwise "agents" is empty.
-
-Answer with JSON alone, such as:
-{"reason": "The tests should cover what the review finds.", "kind": "agents", "reply": null, "agents": [{"id": "review", "role": "Reviewer", "bundle": "NAME", "intent": "check src/cart.js for bugs", "depends_on": []}, {"id": "tests", "role": "Test writer", "bundle": "OTHER-NAME", "intent": "add tests for src/cart.js", "depends_on": ["review"]}]}
 </planner>`;
+
+/** They go last, since a small model follows what it read last, and copies an example's size and shape. */
+export function planExamples(bundles: readonly string[]): string {
+  const agent = (bundle: string, intent: string, role: string, id: string, ...depends_on: string[]) => ({
+    bundle: bundles.includes(bundle) ? bundle : 'A-LISTED-NAME',
+    intent,
+    role,
+    id,
+    depends_on,
+  });
+  const team = (reason: string, ...agents: object[]) => ({ kind: 'agents', agents, reply: null, reason });
+  const say = (kind: string, reply: string, reason: string) => ({ kind, agents: [], reply, reason });
+  const alone = (bundle: string, message: string, role: string, id: string, reason: string) =>
+    [message, team(reason, agent(bundle, message, role, id))] as const;
+  const examples = [
+    ['good evening', say('chat', 'Good evening! What shall we work on?', 'A greeting.')],
+    alone('repo-explainer', 'why is the cart cached?', 'Explainer', 'explain', 'A question about the code.'),
+    [
+      'check src/cart.js for flaws, then cover them with tests',
+      team(
+        'The tests need the findings.',
+        agent('code-reviewer', 'check src/cart.js for flaws', 'Reviewer', 'review'),
+        agent('test-writer', 'cover the flaws in src/cart.js with tests', 'Tester', 'tests', 'review'),
+      ),
+    ],
+    ['use the colour that Sam picked', say('clarify', 'Which colour is that?', 'Only the user knows.')],
+    alone('coder', 'total() in src/cart.js forgets the tax. Mend it.', 'Coder', 'fix', 'One change.'),
+  ] as const;
+  const lines = examples.map(
+    ([message, plan]) => `<user_message>\n${message}\n</user_message>\n${JSON.stringify(plan)}`,
+  );
+  return `Answer with JSON alone, as in these examples.\n\n${lines.join('\n\n')}`;
+}
+
+export const DECIDE_NOW = 'That is the background. Decide on this message:';
 
 export const ROLES_ALLOWED =
   'If no listed agent fits, invent a role: set "bundle" to null and describe the specialist in "role".';

@@ -158,6 +158,21 @@ describe('the OpenAI-compatible chat provider', () => {
     assert.match(text, /<tool_response>\ncontents/);
   });
 
+  it('gives a grammar to llama.cpp alone, and shows the model the plain schema', async () => {
+    const [output_schema, grammar] = [{ type: 'string' }, { const: 'narrow' }];
+    for (const [owned_by, enforced] of [
+      ['llamacpp', grammar],
+      ['vllm', output_schema],
+    ]) {
+      const paths = { '/v1/models': { data: [{ id: 'scripted', owned_by }] } };
+      const { generate, server } = await start(['"narrow"'], { paths });
+      await generate({ tools: [], output_schema, grammar });
+      const [{ body, system }] = server.requests;
+      assert.deepEqual(body.response_format.json_schema.schema, enforced);
+      assert.doesNotMatch(system, /narrow/);
+    }
+  });
+
   it('works with a server that has no list of models', async () => {
     const { generate } = await start(['Hi.'], { paths: { '/v1/models': undefined } });
     assert.equal((await generate()).stop, 'end');
