@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import type { Environment } from '../../runtime/protocol/editor.ts';
 import { PlntError } from '../../runtime/protocol/errors.ts';
+import { modelVariables } from '../../runtime/protocol/model-variables.ts';
 import { MODEL_VARIABLES, userSetting, variablesOf } from '../settings.ts';
 
 /** Where code and a key are sent. An empty `url` is the provider's own address. */
@@ -57,11 +58,10 @@ function fromSettings(): Endpoint | undefined {
 }
 
 function fromEnvironment(variables: Environment): (Endpoint & { key?: string }) | undefined {
-  const { PLNT_MODEL_PROVIDER, PLNT_MODEL_URL, PLNT_MODEL_API_KEY, ANTHROPIC_API_KEY } = variables;
-  if (PLNT_MODEL_PROVIDER)
-    return { ...endpointOf(PLNT_MODEL_PROVIDER, PLNT_MODEL_URL), key: PLNT_MODEL_API_KEY };
-  if (!ANTHROPIC_API_KEY) return undefined;
-  return { ...endpointOf('anthropic', variables.ANTHROPIC_BASE_URL), key: ANTHROPIC_API_KEY };
+  const source = modelVariables(variables);
+  if (!source) return undefined;
+  const { provider, url, key } = source;
+  return { ...endpointOf(provider, variables[url]), key: variables[key]?.trim() || undefined };
 }
 
 async function write(values: Record<string, string | undefined>): Promise<void> {

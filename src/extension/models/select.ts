@@ -98,17 +98,26 @@ async function askModel(
   title: string,
   models: OfferedModel[],
   first: Item<string>[],
+  current?: string,
 ): Promise<string | undefined> {
   const offered = models.map(({ id, name, context_tokens }) => ({
     value: id,
     label: name,
-    description: [id !== name && id, context_tokens && `${formatTokens(context_tokens)} tokens`]
+    description: [
+      id !== name && id,
+      context_tokens && `${formatTokens(context_tokens)} tokens`,
+      id === current && 'in use',
+    ]
       .filter(Boolean)
       .join(' · '),
   }));
   const other = { label: '$(edit) Another model…', value: null, alwaysShow: true };
   const model = await pick<string | null>(title, [...first, ...offered, other]);
   return model === null ? (await input({ title, prompt: "The model's id." })) || undefined : model;
+}
+
+function confirm(message: string): void {
+  notify('info', message, { 'Check Model': () => vscode.commands.executeCommand('plnt.checkModel') });
 }
 
 export async function selectModel(runtime: Runtime, connection: Connection): Promise<void> {
@@ -147,16 +156,17 @@ export async function selectModel(runtime: Runtime, connection: Connection): Pro
     const model = models && (await askModel(`${choice.label}: model`, models, []));
     if (!model) return;
     await connection.save(endpoint, key, model);
-    notify('info', `plnt now uses ${model}.`, {
-      'Check Model': () => vscode.commands.executeCommand('plnt.checkModel'),
-    });
+    confirm(`plnt now uses ${model}.`);
   }
 
   async function fill(endpoint: Endpoint, slot: Slot, label: string): Promise<void> {
     const models = await list(endpoint, await connection.keyFor(endpoint));
     const first = slot === 'agents' ? [] : [{ label: 'Default', value: '' }];
-    const model = models && (await askModel(`Model for: ${label}`, models, first));
-    if (model !== undefined) await connection.saveSlot(slot, model || undefined);
+    const current = userSetting(`model.${slot}`);
+    const model = models && (await askModel(`Model for: ${label}`, models, first, current));
+    if (model === undefined) return;
+    await connection.saveSlot(slot, model || undefined);
+    confirm(`${label}: plnt now uses ${model || 'the default model'}.`);
   }
 
   const current = (await connection.modelName()) ? connection.endpoint() : undefined;

@@ -1,11 +1,14 @@
 import type { LookupAddress } from 'node:dns';
 import type { Environment } from '../protocol/editor.ts';
 import { PlntError } from '../protocol/errors.ts';
+import { modelVariables } from '../protocol/model-variables.ts';
 import { ModelSettings } from '../protocol/models.ts';
 import type { Models } from './model.ts';
 
 const PROVIDERS = ['anthropic', 'openai', 'ollama', 'vscode'] as const;
 export type ProviderName = (typeof PROVIDERS)[number];
+
+const SELECT_MODEL = 'In the editor, run "plnt: select model".';
 
 const DEFAULT_URLS = {
   anthropic: 'https://api.anthropic.com',
@@ -32,8 +35,8 @@ export interface ModelChoice {
   proxy?: string;
   /** Vets the host before each request, and throws to refuse it. A direct connection goes only where it says. */
   resolve?: (hostname: string) => Promise<LookupAddress[]>;
-  /** What the user changes to fix each setting, for hints. */
-  labels: Record<'key' | 'url' | 'model' | 'num_ctx', string>;
+  /** What the user changes to fix each setting, for hints. `select` is a sentence that ends one, or empty. */
+  labels: Record<'key' | 'url' | 'model' | 'num_ctx' | 'select', string>;
 }
 
 type Source = Omit<ModelSettings, 'provider'> &
@@ -52,7 +55,7 @@ export function chooseModel({ env, own, secret }: ChoiceInputs): ModelChoice {
     throw new PlntError(
       'unavailable',
       'No model is connected.',
-      'In the editor, run "plnt: select model". In a terminal, set ANTHROPIC_API_KEY, or PLNT_MODEL_PROVIDER (openai or ollama) with PLNT_MODEL.',
+      `${SELECT_MODEL} In a terminal, set ANTHROPIC_API_KEY, or PLNT_MODEL_PROVIDER (openai or ollama) with PLNT_MODEL.`,
     );
   const { provider, key, labels, num_ctx, max_tokens } = source;
   const given =
@@ -62,7 +65,7 @@ export function chooseModel({ env, own, secret }: ChoiceInputs): ModelChoice {
     throw new PlntError(
       'unavailable',
       `There is no API key for ${given?.host}.`,
-      `Set ${labels.key}, or ${labels.url} for a server of your own. In the editor, run "plnt: select model".`,
+      `Set ${labels.key}, or ${labels.url} for a server of your own. ${labels.select}`.trim(),
     );
   if (key && !/^[!-~]+$/.test(key))
     throw invalid(`${labels.key} holds a space or a character that no key has.`, 'Copy the key again.');
@@ -108,14 +111,11 @@ function fromEnvironment(env: Environment): Source | undefined {
       `${stray} is set, but PLNT_MODEL_PROVIDER is not.`,
       'Set it to anthropic, openai or ollama.',
     );
-  const provider = named ?? (textIn(env, 'ANTHROPIC_API_KEY') ? 'anthropic' : undefined);
-  if (!provider) return undefined;
-  const variable = (ours: string, anthropics: string): string =>
-    provider === 'anthropic' && !textIn(env, ours) ? anthropics : ours;
-  const key = variable('PLNT_MODEL_API_KEY', 'ANTHROPIC_API_KEY');
-  const url = variable('PLNT_MODEL_URL', 'ANTHROPIC_BASE_URL');
+  const variables = modelVariables(env);
+  if (!variables) return undefined;
+  const { key, url } = variables;
   return {
-    provider,
+    provider: named ?? 'anthropic',
     api: oneOf(env, 'PLNT_MODEL_API', ModelSettings.shape.api.unwrap().options),
     base_url: textIn(env, url),
     key: textIn(env, key),
@@ -126,7 +126,7 @@ function fromEnvironment(env: Environment): Source | undefined {
     max_tokens: numberIn(env, 'PLNT_MODEL_MAX_TOKENS', 'tokens'),
     cost_in_per_m: numberIn(env, 'PLNT_MODEL_COST_IN_PER_M', 'dollars'),
     cost_out_per_m: numberIn(env, 'PLNT_MODEL_COST_OUT_PER_M', 'dollars'),
-    labels: { key, url, model: 'PLNT_MODEL', num_ctx: 'PLNT_MODEL_NUM_CTX' },
+    labels: { key, url, model: 'PLNT_MODEL', num_ctx: 'PLNT_MODEL_NUM_CTX', select: SELECT_MODEL },
   };
 }
 
@@ -137,6 +137,7 @@ function fromTenant(own: ModelSettings, secret: ChoiceInputs['secret'], env: Env
     url: field('base_url'),
     model: field('model'),
     num_ctx: field('num_ctx'),
+    select: '',
   };
   const { api_key_secret: name, base_url } = own;
   if (!name && !base_url) {
@@ -152,7 +153,7 @@ function fromTenant(own: ModelSettings, secret: ChoiceInputs['secret'], env: Env
       const rest = {
         deep_model,
         planner_model: undefined,
-        labels: { ...server.labels, model: labels.model },
+        labels: { ...server.labels, model: labels.model, select: labels.select },
       };
       return { ...server, model, num_ctx, max_tokens, ...rest };
     }

@@ -1,5 +1,5 @@
 import type { ModelChoice } from './choose.ts';
-import { Failure, failure, SELECT_MODEL, WITHOUT_IMAGES } from './failures.ts';
+import { Failure, failure, withoutImages } from './failures.ts';
 import type { CallHooks, Model, ModelReply, ModelRequest, Models, Usage } from './model.ts';
 import { costOf } from './prices.ts';
 import {
@@ -32,7 +32,7 @@ export function connectModels(choice: ModelChoice, surroundings: Surroundings = 
 }
 
 export function unnamedModel({ provider, labels }: ModelChoice): Failure {
-  const hint = `Set ${labels.model} to one that "plnt models list" shows. ${SELECT_MODEL}`;
+  const hint = `Set ${labels.model} to one that "plnt models list" shows. ${labels.select}`;
   return failure('not_found', `No model is named for the provider "${provider}".`, hint);
 }
 
@@ -83,7 +83,7 @@ async function streamOnce(
 ): Promise<ModelReply> {
   // Some servers would drop the image without a word.
   if (call.traits.textOnly && call.request.messages.flatMap(imagesOf).length)
-    throw failure('bad_request', `${call.name} cannot see images.`, WITHOUT_IMAGES);
+    throw failure('bad_request', `${call.name} cannot see images.`, withoutImages(choice));
   const gate = gateText(call.request.tools.length > 0, hooks.onText, hooks.onThinking);
   let told: Partial<Usage> | undefined;
   let written = 0;

@@ -3,7 +3,7 @@ import { formatTokens } from '../protocol/format.ts';
 import type { ModelHealth, OfferedModel } from '../protocol/models.ts';
 import type { ModelChoice } from './choose.ts';
 import { ASSUMED_WINDOW, connectModels, unnamedModel, windowOf } from './connect.ts';
-import { Failure, failure, SELECT_MODEL, serverOf, TOOL_SET_UP } from './failures.ts';
+import { Failure, failure, serverOf, TOOL_SET_UP } from './failures.ts';
 import { isObject, parseJson } from './json.ts';
 import type { Model, ModelReply, ModelRequest } from './model.ts';
 import { type Attempt, loadProvider, type Provider, type Surroundings } from './provider.ts';
@@ -104,7 +104,7 @@ function findModels(choice: ModelChoice, offered: OfferedModel[] | undefined): s
   const known = new Set(ids.flatMap((id) => [id, id.replace(/:latest$|-\d{8}$/, '')]));
   if (choice.provider === 'vscode' && ids.length) known.add('default');
   const missing = names.find((name) => !known.has(name));
-  if (!missing) return `The server offers ${names.join(' and ')}.`;
+  if (!missing) return `The server offers ${new Intl.ListFormat('en-GB').format(names)}.`;
   const pull = choice.provider === 'ollama' ? `Fetch it with "ollama pull ${missing}". ` : '';
   const some = ids.length
     ? `It offers ${ids.slice(0, 8).join(', ')}${ids.length > 8 ? ' and more' : ''}. `
@@ -112,7 +112,7 @@ function findModels(choice: ModelChoice, offered: OfferedModel[] | undefined): s
   throw failure(
     'not_found',
     `${serverOf(choice)} does not offer ${missing}.`,
-    `${pull}${some}Check ${choice.labels.model}. ${SELECT_MODEL}`,
+    `${pull}${some}Check ${choice.labels.model}. ${choice.labels.select}`,
   );
 }
 

@@ -4,7 +4,6 @@ import type { ModelChoice } from './choose.ts';
 import { ModelError, type ModelErrorKind } from './model.ts';
 
 const MAX_ATTEMPTS = 5;
-export const SELECT_MODEL = 'In the editor, run "plnt: select model".';
 
 /** A `ModelError` with what the retry layer and the providers need to know of it. */
 export class Failure extends ModelError {
@@ -19,7 +18,7 @@ export class Failure extends ModelError {
 type Details = Partial<Pick<Failure, 'attempts' | 'retryAfterMs' | 'status' | 'window'>>;
 
 export function failure(kind: ModelErrorKind, message: string, hint: string, details: Details = {}): Failure {
-  return Object.assign(new Failure(kind, message, hint), details);
+  return Object.assign(new Failure(kind, message, hint.trim()), details);
 }
 
 export function serverOf(choice: ModelChoice): string {
@@ -76,7 +75,7 @@ export function fromServer(choice: ModelChoice, { status, body, header }: Server
     return fail(
       'auth',
       choice.key ? 'turned down the API key' : 'needs an API key',
-      `Check ${labels.key}. ${SELECT_MODEL}`,
+      `Check ${labels.key}. ${labels.select}`,
     );
   if (code === 402 || SPENT.test(clues))
     return fail(
@@ -88,7 +87,7 @@ export function fromServer(choice: ModelChoice, { status, body, header }: Server
     return fail(
       'auth',
       'denied access',
-      `Check that ${labels.key} may use this model, or choose another. ${SELECT_MODEL}`,
+      `Check that ${labels.key} may use this model, or choose another. ${labels.select}`,
     );
   if (code === 407)
     return failure(
@@ -122,10 +121,16 @@ export function fromServer(choice: ModelChoice, { status, body, header }: Server
       'refused the length of reply',
       "Set PLNT_MODEL_MAX_TOKENS to this model's limit.",
     );
-  if (NO_IMAGES.test(said)) return fail('bad_request', 'cannot take this image', WITHOUT_IMAGES);
+  if (code === 400 && /retention/i.test(said))
+    return fail(
+      'bad_request',
+      "does not offer this model under your account's data retention",
+      `Choose another, such as claude-opus-5-5, in ${labels.model} or for deep work in PLNT_DEEP_MODEL. ${labels.select}`,
+    );
+  if (NO_IMAGES.test(said)) return fail('bad_request', 'cannot take this image', withoutImages(choice));
   if (code === 404) {
     const pull = choice.provider === 'ollama' ? ' "ollama pull NAME" fetches a model.' : '';
-    const hint = `Check ${labels.model} and ${labels.url}: "plnt models list" shows what is offered.${pull} ${SELECT_MODEL}`;
+    const hint = `Check ${labels.model} and ${labels.url}: "plnt models list" shows what is offered.${pull} ${labels.select}`;
     return fail('not_found', 'has no such model or path', hint);
   }
   if (code < 400)
@@ -144,11 +149,12 @@ export function fromServer(choice: ModelChoice, { status, body, header }: Server
   return fail(
     'bad_request',
     'refused the request',
-    `Run "plnt models doctor" to see what this model lacks, or choose another. ${SELECT_MODEL}`,
+    `Run "plnt models doctor" to see what this model lacks, or choose another. ${labels.select}`,
   );
 }
 
-export const WITHOUT_IMAGES = `Choose a model that can see images, or start a new session without the image. ${SELECT_MODEL}`;
+export const withoutImages = ({ labels }: ModelChoice): string =>
+  `Choose a model that can see images, or start a new session without the image. ${labels.select}`;
 
 export const TOOL_SET_UP =
   'Use a model trained for tool calls, and turn on the server\'s parser for them: "--jinja" for llama.cpp, "--enable-auto-tool-choice --tool-call-parser NAME" for vLLM.';

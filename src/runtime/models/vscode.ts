@@ -2,7 +2,7 @@ import type { EditorApi, RelayedMessage } from '../protocol/editor.ts';
 import { PlntError } from '../protocol/errors.ts';
 import type { Client } from '../protocol/rpc.ts';
 import type { ModelChoice } from './choose.ts';
-import { failure, fromServer, SELECT_MODEL } from './failures.ts';
+import { failure, fromServer } from './failures.ts';
 import { systemWithSchema } from './json.ts';
 import type { Message } from './model.ts';
 import type { Call, Progress, Provider, RawCall, RawReply } from './provider.ts';
@@ -70,7 +70,7 @@ function relayed(message: Message): RelayedMessage {
   };
 }
 
-function fromEditor(choice: ModelChoice, { code, message, hint = SELECT_MODEL }: PlntError): Error {
+function fromEditor(choice: ModelChoice, { code, message, hint = choice.labels.select }: PlntError): Error {
   if (code === 'forbidden') return failure('auth', message, hint);
   if (code === 'not_found') return failure('not_found', message, hint);
   if (code === 'invalid') return failure('bad_request', message, hint);

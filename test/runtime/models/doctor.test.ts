@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { checkModel, listModels } from '../../../src/runtime/models/doctor.ts';
 import { call } from '../../support/model-server.ts';
-import { closeServers, connected, WIRES } from './support.ts';
+import { choose, closeServers, connected, WIRES } from './support.ts';
 
 const { signal } = new AbortController();
 const able = ({ tools }) => (tools.length ? call('look_up', { word: 'fern' }) : { json: { word: 'fern' } });
@@ -43,6 +43,13 @@ describe('the model doctor', () => {
     };
     assert.match(await detail({}), /accepts/);
     assert.match(await detail({ key: '' }, { PLNT_MODEL_API_KEY: 'any' }), /Not checked/);
+  });
+
+  it("sends a tenant to its own settings, and not to the editor's", async () => {
+    const { server } = await connected([]);
+    const own = { provider: 'anthropic', base_url: server.url, api_key_secret: 'KEY' };
+    const [{ hint }] = failed(await checkModel(choose({}, own, { KEY: 'wrong' }), { signal }));
+    assert.equal(hint, 'Check the secret KEY.');
   });
 
   it('spends no tokens when quick', async () => {
