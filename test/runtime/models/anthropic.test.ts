@@ -114,6 +114,22 @@ describe('the Anthropic provider', () => {
     assert.match(server.requests[0].system, /"additionalProperties":\{"type":"number"\}/);
   });
 
+  it('puts a schema in the prompt once the server has found it too complex', async () => {
+    const { generate, server } = await connected(['{}', '{}'], { expectFaults: true });
+    const fields = Array.from({ length: 25 }, (_, n) => [`p${n}`, { type: 'string' }]);
+    const output_schema = { type: 'object', properties: Object.fromEntries(fields) };
+    await generate({ output_schema });
+    await generate({ output_schema });
+    assert.deepEqual(server.faults, ['schema: too many optional parameters']);
+    assert.match(server.requests[1].system, /"p24"/);
+  });
+
+  it('names the way round a model that needs data retention', async () => {
+    const error = 'This model requires 30-day data retention, which your organization has not enabled.';
+    const { generate } = await connected([{ status: 400, error }]);
+    await failsWith(generate(), 'bad_request', /PLNT_DEEP_MODEL/);
+  });
+
   it('takes nothing from the environment of the process', async () => {
     const ambient = { ANTHROPIC_CUSTOM_HEADERS: 'x-leak: yes', ANTHROPIC_AUTH_TOKEN: 'ambient' };
     Object.assign(process.env, ambient);

@@ -22,6 +22,8 @@ const ERROR_TYPES = {
 };
 /** The text of each paused turn: no other assistant turn may come last. */
 const paused = new Set();
+/** The id of each call that came with thinking. */
+const afterThinking = new Set();
 
 const blocksOf = (content = []) =>
   typeof content === 'string' ? [{ type: 'text', text: content }] : content;
@@ -40,12 +42,42 @@ function signature(body, index, thinking) {
   return digest([bare(body.system), bare(body.tools), messages, thinking]);
 }
 
+function leadsBack(root, ref, seen = []) {
+  if (seen.includes(ref)) return true;
+  const target = root.$defs?.[ref.replace('#/$defs/', '')];
+  return [...subschemas(target)].some(({ $ref }) => $ref && leadsBack(root, $ref, [...seen, ref]));
+}
+
+/** The limits on all the schemas of one request that are enforced. */
+function checkComplexity(schemas) {
+  const fields = schemas
+    .flatMap((schema) => [...subschemas(schema)])
+    .flatMap(({ properties = {}, required = [] }) =>
+      Object.entries(properties).map(([name, { anyOf, type }]) => ({
+        optional: !required.includes(name),
+        union: Boolean(anyOf) || Array.isArray(type),
+      })),
+    );
+  if (fields.filter(({ optional }) => optional).length > 24) return 'too many optional parameters';
+  if (fields.filter(({ union }) => union).length > 16) return 'too many parameters with union types';
+}
+
+/** Thinking may be dropped from the front of a conversation, but not from its middle. */
+function checkThinkingGaps(body) {
+  let kept = false;
+  for (const [index, { content }] of body.messages.entries()) {
+    if (blocksOf(content).some(isThinking)) kept = true;
+    else if (kept && blocksOf(content).some(({ id }) => afterThinking.has(id)))
+      return `messages.${index}: a \`thinking\` block was removed from the middle of the conversation`;
+  }
+}
+
 function checkSchema(schema) {
   for (const node of subschemas(schema)) {
     const keyword = unknownKey(node, SCHEMA_KEYWORDS);
     if (keyword) return `the keyword "${keyword}" is not supported`;
     if (node.minItems > 1) return '"minItems" above 1 is not supported';
-    if (node.$ref && !node.$ref.startsWith('#/'))
+    if (node.$ref && (!node.$ref.startsWith('#/') || leadsBack(schema, node.$ref)))
       return 'recursive and external references are not supported';
     if ([node.type].flat().includes('object') && node.additionalProperties !== false)
       return '"additionalProperties" must be false';
@@ -146,18 +178,16 @@ export const anthropic = {
       return 'A maximum of 4 blocks with cache_control';
     if (tools.some((tool) => tool.input_schema?.type !== 'object'))
       return 'tools: input_schema.type must be "object"';
-    for (const schema of [
-      output?.format?.schema,
-      ...tools.filter((t) => t.strict).map((t) => t.input_schema),
-    ]) {
-      const problem = checkSchema(schema);
-      if (problem) return `schema: ${problem}`;
-    }
+    const strict = tools.filter((tool) => tool.strict).map((tool) => tool.input_schema);
+    if (strict.length > 20) return 'tools: too many strict tools';
+    const schemas = [output?.format?.schema, ...strict];
+    const unsupported = schemas.map(checkSchema).find(Boolean) ?? checkComplexity(schemas);
+    if (unsupported) return `schema: ${unsupported}`;
     for (const index of body.messages.keys()) {
       const problem = checkMessage(body, index);
       if (problem) return `messages.${index}: ${problem}`;
     }
-    return badToolName(tools.map(({ name }) => name));
+    return checkThinkingGaps(body) ?? badToolName(tools.map(({ name }) => name));
   },
 
   frames({ thinking, text, calls, usage, stop, stopDetails = null }, body, { nextId }) {
@@ -174,6 +204,7 @@ export const anthropic = {
       ]);
     for (const { id = `toolu_${nextId()}_${process.hrtime.bigint().toString(36)}`, name, args } of calls) {
       const deltas = pieces(args).map((piece) => ({ type: 'input_json_delta', partial_json: piece }));
+      if (thinking !== undefined) afterThinking.add(id);
       blocks.push([{ type: 'tool_use', id, name, input: {} }, deltas]);
     }
     if (stop === 'pause_turn') paused.add(text);
