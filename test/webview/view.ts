@@ -3,11 +3,10 @@ import { startModelServer } from '../support/model-server.ts';
 import { scratch, until } from '../support/scratch.ts';
 
 /**
- * Gives a suite plnt's sidebar in real VS Code, 300 pixels wide, and each of its tests a new chat. A test sets
- * `view.script` to the model's replies, listed under `decide`, `synthesize` or an agent's id.
+ * plnt's sidebar in real VS Code, with a scripted model. Set `view.script` to the model's replies, listed under
+ * `decide`, `synthesize` or an agent's id.
  */
-export function useView(suite, files, { settings } = {}) {
-  suite.timeout(EDITOR_TIMEOUT_MS);
+export function createView() {
   const view = {
     script: {},
     role: (role, name) => view.editor.sidebar.getByRole(role, { name, exact: true }),
@@ -39,29 +38,53 @@ export function useView(suite, files, { settings } = {}) {
       await view.role('article', `Turn ${number}`).waitFor();
       await view.role('button', 'Send').waitFor();
     },
+    /** The accessible name of what has the focus in the webview. */
+    focused: () =>
+      view.evaluate(() => document.activeElement.ariaLabel ?? document.activeElement.textContent),
     /** Has VS Code throw the page away and make it again. */
     async recreate() {
       await view.evaluate((body) => body.classList.add('old'));
       await view.editor.command('Developer: Reload Webviews');
       await view.css('body:not(.old) textarea').waitFor();
     },
+    /** Opens the editor on a folder that holds `files`, and leaves the extension inactive. */
+    async start(context, files, { settings, env } = {}) {
+      view.model = await startModelServer((request) => {
+        const replies = view.script[request.agent ?? request.purpose];
+        return typeof replies === 'function' ? replies(request) : replies?.shift();
+      });
+      view.folder = scratch(files);
+      view.editor = await openEditor(context, {
+        folder: view.folder,
+        env: { ...view.model.env, ...env },
+        settings,
+      });
+    },
+    /** For `afterEach`. */
+    async saveFailure() {
+      const { state, title } = this.currentTest;
+      if (state === 'failed')
+        await view.editor.screenshot(`failed-${title.slice(0, 40).replace(/\W+/g, '-')}`);
+    },
+    async close() {
+      await view.editor?.close();
+      await view.model?.close();
+    },
   };
+  return view;
+}
 
+/** Gives a suite the view, 300 pixels wide, and each of its tests a new chat. */
+export function useView(suite, files, options?) {
+  suite.timeout(EDITOR_TIMEOUT_MS);
+  const view = createView();
   suite.beforeAll(async function () {
-    view.model = await startModelServer((request) => {
-      const replies = view.script[request.agent ?? request.purpose];
-      return typeof replies === 'function' ? replies(request) : replies?.shift();
-    });
-    view.folder = scratch(files);
-    view.editor = await openEditor(this, { folder: view.folder, env: view.model.env, settings });
-    await view.editor.command('plnt: new chat');
-    await view.box.waitFor();
+    await view.start(this, files, options);
+    await view.newChat();
     await view.editor.resizeSidebar(300);
   });
   suite.beforeEach(view.newChat);
-  suite.afterAll(async () => {
-    await view.editor?.close();
-    await view.model?.close();
-  });
+  suite.afterEach(view.saveFailure);
+  suite.afterAll(view.close);
   return view;
 }

@@ -56,10 +56,11 @@ export function createRuns(runtime: Runtime, log: vscode.LogOutputChannel): Runs
       changed.fire();
     });
   });
+  const deletions = runtime.onDidDeleteSession(drop);
   return {
     all: () => [...runs.values()].sort((a, b) => a.turn.ts - b.turn.ts),
     forget: (session_id) => void runs.delete(session_id),
     onDidChange: changed.event,
-    dispose: () => void vscode.Disposable.from(starts, changed).dispose(),
+    dispose: () => void vscode.Disposable.from(starts, deletions, changed).dispose(),
   };
 }

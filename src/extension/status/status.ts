@@ -93,13 +93,18 @@ export function createStatus(parts: Parts): vscode.Disposable {
     const rows = runs.all().map((run) => {
       const { kind, full } = standingOf(run.turn);
       const label = `${ICONS[kind]} ${withoutIcons(run.title)}`;
-      return { label, description: costOf([run]), detail: withoutIcons(full), session_id: run.session_id };
+      return {
+        waits: kind === 'waiting',
+        label,
+        description: costOf([run]),
+        detail: withoutIcons(full),
+        session_id: run.session_id,
+      };
     });
+    rows.reverse().sort((a, b) => Number(b.waits) - Number(a.waits));
     if (!rows.length) return sidebar.reveal('chat');
     const row =
-      rows.length === 1
-        ? rows[0]
-        : await vscode.window.showQuickPick(rows.reverse(), { placeHolder: 'Go to a run' });
+      rows.length === 1 ? rows[0] : await vscode.window.showQuickPick(rows, { placeHolder: 'Go to a run' });
     if (row) await show(row.session_id);
   }
 

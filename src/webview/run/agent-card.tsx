@@ -4,7 +4,7 @@ import { useEffect, useRef } from 'preact/hooks';
 import { listNames, plural } from '../../runtime/protocol/format.ts';
 import { awaitsApproval, hasEnded } from '../../runtime/protocol/standing.ts';
 import type { AgentCard } from '../../runtime/protocol/transcript.ts';
-import { Button, IconButton } from '../ui/button.tsx';
+import { Button } from '../ui/button.tsx';
 import { Chevron } from '../ui/disclosure.tsx';
 import { useRemembered } from '../ui/memory.ts';
 import { Failure } from '../ui/notice.tsx';
@@ -75,12 +75,12 @@ export const Card = memo(function Card(props: Props): VNode {
         <span class="card-summary">{summarise(card)}</span>
       </button>
       {stop && !alone && !hasEnded(card) && (
-        <IconButton
-          icon="debug-stop"
-          label={`${card.status === 'running' ? 'Stop' : 'Skip'} ${card.id}`}
-          class="card-stop"
-          onClick={() => void action.run(() => stop(card.id))}
-        />
+        <div class="card-stop">
+          <Button look="link" busy={action.busy} onClick={() => void action.run(() => stop(card.id))}>
+            {card.status === 'running' ? 'Stop' : 'Skip'}
+            <span class="offscreen"> {card.id}</span>
+          </Button>
+        </div>
       )}
       {open && (
         <div class="card-body">

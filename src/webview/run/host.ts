@@ -14,8 +14,6 @@ export interface HostActions {
   openLink?: (url: string) => void;
   /** Without it, the browser's clipboard is used. */
   copyText?: (text: string) => Promise<unknown>;
-  /** Sends the message of a failed turn again. */
-  resend?: (text: string) => Promise<unknown>;
   answerApproval?: (approval_id: string, answer: ApprovalAnswer) => Promise<unknown>;
   /** Runs the proposed plan with these of its agents. Turning it down needs `stop`. */
   answerPlan?: (agents: RuntimeApi['answer_plan']['input']['agents']) => Promise<unknown>;

@@ -47,10 +47,11 @@ export function dotted(...facts: (string | false | null | undefined)[]): string 
 }
 
 export function describeSource({
+  id,
   bundle,
   version,
   role,
 }: PlannedAgent & { version?: string | null }): string {
-  if (bundle === null) return `${role} (invented role)`;
+  if (bundle === null) return role === id ? 'invented role' : `${role} (invented role)`;
   return version ? `${bundle}@${version}` : bundle;
 }

@@ -3,19 +3,10 @@ import { gate } from '../../support/model-server.ts';
 import { chat, plan } from '../../support/runtime.ts';
 import { until } from '../../support/scratch.ts';
 import { useView } from '../view.ts';
-
-const IDS = ['north', 'east', 'south', 'west'];
-const CALLS_A_STEP = 100;
-/** With a call and a result for each read, four agents store over 20,000 events. */
-const STEPS = 25;
-const USAGE = { input: 10, output: 10 };
+import { FILES, IDS, longScript, SETTINGS, STEPS } from './long-script.ts';
 
 describe('a long session in the run view', function () {
-  const view = useView(
-    this,
-    { 'lines.txt': 'x\n'.repeat(3000) },
-    { settings: { 'plnt.run.maxConcurrency': 4 } },
-  );
+  const view = useView(this, FILES, { settings: SETTINGS });
   const scroll = () =>
     view.css('.scroll-box').evaluate(({ scrollTop, scrollHeight, clientHeight }) => ({
       top: Math.round(scrollTop),
@@ -25,23 +16,7 @@ describe('a long session in the run view', function () {
   it('keeps the page and each update small over 20,000 events, and is restored when made again', async () => {
     // Every agent waits before these steps: once early, once late. One step's updates are measured after each.
     const stops = new Map([1, 2, STEPS - 1, STEPS].map((step) => [step, gate()]));
-    const reads = (step) =>
-      Array.from({ length: CALLS_A_STEP }, (_, index) => {
-        const line = step * CALLS_A_STEP + index + 1;
-        return { name: 'read_file', args: { path: 'lines.txt', start: line, end: line } };
-      });
-    const replies = () =>
-      Array.from({ length: STEPS + 1 }, (_, step) => ({
-        text: `Step ${step}.`,
-        calls: step < STEPS ? reads(step) : [],
-        usage: USAGE,
-        hold: stops.get(step)?.hold,
-      }));
-    view.script = {
-      decide: [plan(...IDS.map((id) => ({ id })))],
-      synthesize: ['All read.'],
-      ...Object.fromEntries(IDS.map((id) => [id, replies()])),
-    };
+    view.script = longScript((step) => ({ hold: stops.get(step)?.hold }));
     const reach = (step) =>
       Promise.all(IDS.map((id) => view.card(id).getByText(`Step ${step}.`).waitFor({ timeout: 240_000 })));
     const measure = async (step) => {

@@ -201,9 +201,9 @@ describe('the run view', function () {
     view.script = { decide: [{ status: 401 }, chat('Hello.')] };
     await view.send('hello there');
     assert.match(await view.role('alert').locator('.hint').innerText(), /key/i);
-    await view.role('button', 'Send again').click();
+    await view.role('button', 'Try again').click();
     await view.ended(2);
     assert.match(await view.role('article', 'Turn 2').innerText(), /hello there[^]*Hello\./);
-    assert.equal(await view.role('button', 'Send again').count(), 0);
+    assert.equal(await view.role('alert').count(), 0);
   });
 });
