@@ -1,13 +1,15 @@
 // How long the private copy makes a run wait, beside `git worktree add` on the same folder.
-// Usage: node bench/copy.ts [--files 10000,100000] [--rounds 5]. Exits 1 if a target is missed.
+// Usage: node bench/copy.ts [--files 10000,100000] [--rounds 3]. Exits 1 if a target is missed.
 import fs from 'node:fs';
 import path from 'node:path';
 import { parseArgs } from 'node:util';
-import { commitAll, git, tenant, writer } from '../test/runtime/workspace/copy/setup.ts';
+import { startWorker } from '../src/runtime/workspace/copy/worker-client.ts';
+import { commitAll, git, tenant, WORKER, writer } from '../test/runtime/workspace/copy/setup.ts';
 import { put, scratch } from '../test/support/scratch.ts';
+import { median, report } from './support/measure.ts';
 
 const { values } = parseArgs({
-  options: { files: { type: 'string', default: '10000,100000' }, rounds: { type: 'string', default: '5' } },
+  options: { files: { type: 'string', default: '10000,100000' }, rounds: { type: 'string', default: '3' } },
 });
 
 const IGNORED = `node_modules/ dist/ build/ out/ coverage/ .cache/ .next/ .turbo/ tmp/ .idea/ /logs /target .env .env.*
@@ -40,7 +42,6 @@ function makeProject(files: number): string {
 type Home = ReturnType<typeof tenant>;
 type Samples = Record<string, number[]>;
 
-const median = (samples: number[]): number => samples.toSorted((a, b) => a - b)[samples.length >> 1];
 const add = (samples: Samples, name: string, ms: number): number => (samples[name] ??= []).push(ms);
 
 /** From the message's arrival until a command could start, and from its end until its changes are recorded. */
@@ -48,7 +49,11 @@ async function firstCommand(
   home: Home,
   root: string,
   session: string,
+  newThread = false,
 ): Promise<{ ready: number; walk: number }> {
+  // Holding the spare thread makes the copy start one, as it must in a new process.
+  const holder = newThread ? startWorker(WORKER, () => {}) : undefined;
+  await holder?.call('empty', scratch());
   const start = performance.now();
   const run = await home.message(root, { session });
   const { result: ready } = await run.copy.command(writer(), async ({ dir }) => {
@@ -57,6 +62,7 @@ async function firstCommand(
     return now;
   });
   const walk = performance.now() - ready;
+  await holder?.end();
   await run.close();
   return { ready: ready - start, walk };
 }
@@ -80,17 +86,6 @@ async function firstSteps(home: Home, root: string, samples: Samples, n: number)
   await run.close();
 }
 
-function report(name: string, ms: number, versus?: { ms: number; of: string; target?: number }): void {
-  const ratio = versus ? ms / versus.ms : 0;
-  const missed = ratio > (versus?.target ?? Infinity);
-  if (missed) process.exitCode = 1;
-  const target = versus?.target ? ` (at most ${versus.target}x: ${missed ? 'MISSED' : 'met'})` : '';
-  const figure = ms.toFixed(ms < 10 ? 2 : 0).padStart(7);
-  console.log(
-    `  ${name.padEnd(30)}${figure} ms${versus ? `  ${ratio.toFixed(2)}x ${versus.of}${target}` : ''}`,
-  );
-}
-
 const small = makeProject(200);
 for (const files of values.files.split(',').map(Number)) {
   const root = makeProject(files);
@@ -107,15 +102,17 @@ for (const files of values.files.split(',').map(Number)) {
         git(root, 'worktree', 'add', '-q', '--detach', worktree);
         add(samples, 'git', performance.now() - start);
       },
-      async (): Promise<void> => void add(samples, 'cold', (await firstCommand(home, root, 'first')).ready),
+      async (): Promise<void> =>
+        void add(samples, 'cold', (await firstCommand(home, root, 'first', true)).ready),
     ];
     for (const contender of round % 2 ? contenders.reverse() : contenders) await contender();
     for (const [name, session] of [
       ['next message', 'first'],
       ['next session', 'second'],
+      ['new process', 'second'],
     ]) {
       for (let n = 1; n <= 10; n++) fs.appendFileSync(path.join(root, pathOf(n * 13)), '// edited\n');
-      const { ready, walk } = await firstCommand(home, root, session);
+      const { ready, walk } = await firstCommand(home, root, session, name === 'new process');
       add(samples, name, ready);
       add(samples, 'walk', walk);
     }
@@ -129,13 +126,20 @@ for (const files of values.files.split(',').map(Number)) {
   console.log(`${files} files, medians of ${values.rounds} rounds`);
   const worktree = { ms: median(samples.git), of: 'git worktree add' };
   report('git worktree add', worktree.ms);
-  report('first command, cold', median(samples.cold), { ...worktree, target: 2 });
-  report('first command, next message', median(samples['next message']), { ...worktree, target: 0.5 });
-  report('first command, next session', median(samples['next session']), { ...worktree, target: 0.5 });
-  report('stat walk after a command', median(samples.walk), worktree);
+  report('first command, cold', median(samples.cold), { versus: { ...worktree, target: 2 } });
+  report('first command, next message', median(samples['next message']), {
+    versus: { ...worktree, target: 0.5 },
+  });
+  report('first command, next session', median(samples['next session']), {
+    versus: { ...worktree, target: 0.5 },
+  });
+  report('first command, next message, new process', median(samples['new process']), { versus: worktree });
+  report('stat walk after a command', median(samples.walk), { versus: worktree });
   for (const name of ['first read', 'outline', 'next read', 'write']) {
     const target = name === 'first read' ? 2 : undefined;
-    report(name, median(samples[name]), { ms: median(inSmall[name]), of: 'a 200-file folder', target });
+    report(name, median(samples[name]), {
+      versus: { ms: median(inSmall[name]), of: 'a 200-file folder', target },
+    });
   }
   for (const folder of made) fs.rmSync(folder, { recursive: true });
 }

@@ -18,8 +18,8 @@ export async function followUp(
 ): Promise<void> {
   if (shown.session?.scripted)
     throw new PlntError('conflict', 'The demo takes no messages.', 'Connect a model, and start a new chat.');
-  const sent = await chat.ask(text, { attachments, session_id: shown.id ?? undefined });
-  if (sent === 'queued') vscode.window.setStatusBarMessage('Queued until the run has ended.', 5000);
+  const { queued } = await chat.ask(text, { attachments, session_id: shown.id ?? undefined });
+  if (queued) vscode.window.setStatusBarMessage('Queued until the run has ended.', 5000);
 }
 
 /** The hunk as in a diff, with the lines round it. */

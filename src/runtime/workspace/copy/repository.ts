@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { PlntError } from '../../protocol/errors.ts';
 import { ifThere, lstat, readPlain } from './disk.ts';
 import { type GitIndex, parseIndex } from './git-index.ts';
 
@@ -19,7 +20,15 @@ export interface Repository {
   index: () => GitIndex;
 }
 
-export const readText = (file: string): string => readPlain(file)?.toString() ?? '';
+const MAX_TEXT_MB = 8;
+
+/** An ignore file or one of git's own small files. Empty if there is none. */
+export function readText(file: string): string {
+  const stat = lstat(file);
+  if (!stat?.isFile()) return '';
+  if (stat.size <= MAX_TEXT_MB * 2 ** 20) return ifThere(() => fs.readFileSync(file, 'utf8')) ?? '';
+  throw new PlntError('limit', `${file} is larger than ${MAX_TEXT_MB} MB.`, 'Shorten it, or move it away.');
+}
 
 export function parseGitConfig(text: string): Map<string, string> {
   const config = new Map<string, string>();

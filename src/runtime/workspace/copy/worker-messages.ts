@@ -5,12 +5,14 @@ import type { Operations } from './worker.ts';
 
 export interface Call {
   id: number;
+  /** Which of the thread's copies it is about. */
+  copy: number;
   name: keyof Operations;
   args: unknown[];
 }
 
 export type Reply =
-  | { progress: Payload<'copy_progress'> }
+  | { id: number; progress: Payload<'copy_progress'> }
   | { id: number; result: unknown }
   | { id: number; error: { code: ErrorCode; message: string; hint: string | undefined } };
 

@@ -28,6 +28,9 @@ const BLOCK_BYTES = 4096;
 
 const post = (reply: Reply): void => parentPort!.postMessage(reply);
 class Cancelled extends Error {}
+const mirrors = new Map<number, Mirror>();
+/** The call that is being served, and the mirror of its copy. */
+let current: Call;
 let mirror: Mirror | undefined;
 
 function summarize(leftOut: Map<string, string>): Pick<Ready, 'leftOut' | 'secrets'> {
@@ -52,7 +55,7 @@ const operations = {
       progress(done, total) {
         if (done % 64 || performance.now() - reported < PROGRESS_MS) return;
         reported = performance.now();
-        post({ progress: { done, total } });
+        post({ id: current.id, progress: { done, total } });
       },
     });
     return { files, borrowed, ...summarize(leftOut) };
@@ -95,7 +98,9 @@ function dropMirror(): void {
   mirror = undefined;
 }
 
-parentPort!.on('message', ({ id, name, args }: Call) => {
+parentPort!.on('message', (call: Call) => {
+  const { id, copy, name, args } = (current = call);
+  mirror = mirrors.get(copy);
   try {
     post({ id, result: (operations[name] as (...values: unknown[]) => unknown)(...args) });
   } catch (error) {
@@ -111,4 +116,6 @@ parentPort!.on('message', ({ id, name, args }: Call) => {
           );
     post({ id, error: { code, message, hint } });
   }
+  if (mirror) mirrors.set(copy, mirror);
+  else mirrors.delete(copy);
 });

@@ -18,7 +18,7 @@ import { scratch } from '../../../support/scratch.ts';
 
 const sqlite = loadSqlite(import.meta.url);
 // A worker that has to strip its own types takes ten times as long to start.
-const WORKER = path.join(scratch(), 'copy-worker.js');
+export const WORKER = path.join(scratch(), 'copy-worker.js');
 await build({ outdir: path.dirname(WORKER), only: ['copy-worker.js'] });
 export const PATH = [path.dirname(process.execPath), process.env.PATH].join(path.delimiter);
 
