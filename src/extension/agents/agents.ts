@@ -18,7 +18,7 @@ import { openPath } from './open-path.ts';
 import { createOverview } from './overview.ts';
 import { createPanel, type ViewActions } from './panel.ts';
 import { deleteSecret, setSecret } from './secret-commands.ts';
-import { checkServer, editServers, giveServers } from './server-commands.ts';
+import { checkServer, editServers, giveServers, serverGiver } from './server-commands.ts';
 
 /** The Agents view and its commands. Until one of them is used, it asks the runtime nothing. */
 export function createAgents(all: Parts): vscode.Disposable {
@@ -65,7 +65,8 @@ export function createAgents(all: Parts): vscode.Disposable {
     },
     inspect_bundle: (input) => runtime.call('inspect_bundle', input),
     install: ({ path, config }) => install(parts, path, config),
-    update_install: changing((input) => runtime.call('update_install', input)),
+    save_config: changing((input) => runtime.call('update_install', input)),
+    give_server: changing(serverGiver(parts)),
     set_approval: changing(({ request, approved }) => setApproval(parts, request, approved)),
     check_server: ({ name }, { signal }) =>
       runtime.call('check_server', { name, workspace: overview.workspace() }, { signal }),

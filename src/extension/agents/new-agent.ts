@@ -1,9 +1,9 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
+import { SLUG, SLUG_RULE } from '../../runtime/protocol/names.ts';
 import { notify } from '../notices.ts';
 import type { AgentParts } from './asking.ts';
 import { openPath } from './open-path.ts';
-import { SLUG, SLUG_RULE } from '../../runtime/protocol/names.ts';
 
 const title = 'New agent';
 
@@ -55,7 +55,7 @@ export async function newAgent({ call, overview, useAgent }: AgentParts): Promis
 
   const { dir, files } = await call('init_bundle', { slug, parent: place.parent, tools: kind.tools });
   if (place === own) await call('install_path', { path: dir });
-  for (const file of [...files.filter((name) => !/\.(md|json)$/.test(name)), 'prompt.md'])
+  for (const file of [...files.filter((name) => !/\.(md|json|d\.ts)$/.test(name)), 'prompt.md'])
     await openPath(path.join(dir, file));
   notify(
     'info',

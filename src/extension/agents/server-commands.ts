@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import * as vscode from 'vscode';
+import type { AgentsViewApi } from '../../runtime/protocol/agents-view.ts';
 import { plural } from '../../runtime/protocol/format.ts';
 import { notify, withoutLinks } from '../notices.ts';
 import { type AgentParts, asText, choose } from './asking.ts';
@@ -24,6 +25,23 @@ export async function editServers({ overview }: AgentParts): Promise<void> {
     await vscode.workspace.openTextDocument(servers_file),
     'jsonc',
   );
+}
+
+/** Gives or takes one server. Calls wait their turn, since each rewrites the agent's whole list. */
+export function serverGiver({
+  call,
+}: AgentParts): (input: AgentsViewApi['give_server']['input']) => Promise<unknown> {
+  let last: Promise<unknown> = Promise.resolve();
+  return ({ slug, server, given }) => {
+    async function change(): Promise<unknown> {
+      const had = (await call('list_installs', {})).installs.find(({ name }) => name === slug)?.servers ?? [];
+      return call('update_install', {
+        slug,
+        servers: given ? [...had, server] : had.filter((name) => name !== server),
+      });
+    }
+    return (last = last.then(change, change));
+  };
 }
 
 export async function giveServers({ call, overview }: AgentParts, name?: string): Promise<void> {

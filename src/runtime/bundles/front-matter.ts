@@ -3,6 +3,7 @@ import { fileError } from '../tools/authored.ts';
 
 const BLOCK = /^(\s*)---[ \t]*\n((?:.*\n)*?)(?:---|\.\.\.)[ \t]*(?:\n|$)/;
 const KEY = /^(["']?)([\w-]+)\1[ \t]*:(.*)$/;
+const MAX_FIELD = 16_000;
 
 export interface Markdown {
   body: string;
@@ -33,6 +34,8 @@ export function readMarkdown(source: string, file: string): Markdown {
 
   async function valueOf(key: string, isList: boolean): Promise<unknown> {
     const { line, value = '' } = fields.get(key.toLowerCase()) ?? {};
+    if (value.length > MAX_FIELD)
+      throw fileError({ file, line }, `${key}: it is longer than ${MAX_FIELD} characters`, 'Shorten it.');
     const isYaml = /^\s*(["'#]|[|>][-+\d]*\s)/.test(value) || (isList && /^\s*(\[|- )/.test(value));
     if (!isYaml) return (key === 'description' ? value : value.replace(/\s#.*/g, '')).trim() || undefined;
     try {
@@ -44,7 +47,8 @@ export function readMarkdown(source: string, file: string): Markdown {
     }
   }
 
-  const tidy = (value: unknown): string => String(value).replace(/\s+/g, ' ').trim();
+  const tidy = (value: unknown): string =>
+    (typeof value === 'string' ? value : JSON.stringify(value)).replace(/\s+/g, ' ').trim();
   return {
     body: source.slice(block.length).trim(),
     text: async (key) => tidy((await valueOf(key, false)) ?? '') || undefined,

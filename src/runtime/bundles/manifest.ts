@@ -64,7 +64,7 @@ export function manifestLineOf(text: string, steps: readonly string[]): number |
   let table: string[] = [];
   let best: { line?: number; depth: number } = { depth: 0 };
   text.split('\n').forEach((line, index) => {
-    const [, header, key] = /^\s*(?:\[+([\w."' -]+)\]|([\w."' -]+)=)/.exec(line) ?? [];
+    const [, header, key] = /^(?:\[+([\w."' -]+)\]|([\w."' -]+)=)/.exec(line.trimStart()) ?? [];
     if (header) table = partsOf(header);
     const parts = key ? [...table, ...partsOf(key)] : table;
     const depth = Math.min(parts.length, steps.length);
@@ -81,7 +81,9 @@ export function parseManifest(text: string, file: string): Manifest {
     toml = parse(text);
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
-    const hint = 'Write each line as key = value, with text in straight quotes.';
+    const hint = text.split('\n')[error.line - 1]?.includes('\u00a0')
+      ? 'That line has a no-break space, as text from a web page does. Type a space in its place.'
+      : 'Write each line as key = value, with text in straight quotes.';
     throw fileError({ file, line: error.line }, error.message.split('\n', 1).join(), hint);
   }
   const result = Manifest.safeParse(toml, {

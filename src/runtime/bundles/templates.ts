@@ -15,10 +15,10 @@ def count_lines(path: str, ctx: ToolContext) -> dict:
 `,
   },
   typescript: {
-    'tools/lines.ts': `import { readFile } from 'node:fs/promises';
+    'tools/lines.ts': `/// <reference path="./plnt.d.ts" />
+import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { tool } from 'plnt';
-import { z } from 'zod';
+import { tool, z } from 'plnt';
 
 export const count_lines = tool({
   description: 'Counts the lines of a file in the workspace.',
@@ -28,6 +28,33 @@ export const count_lines = tool({
     return { path, lines: text.match(/.*\\r?\\n|.+/g)?.length ?? 0 };
   },
 });
+`,
+    'tools/plnt.d.ts': `// Only for your editor: plnt provides this module when the tools run.
+declare module 'plnt' {
+  export interface ToolContext {
+    /** The private copy of the workspace. Changes there are reviewed. */
+    workdir: string;
+    /** This bundle's own folder, which lasts across runs. */
+    data_dir: string;
+    config: Record<string, any>;
+    /** One that skill.toml names under secrets.required. */
+    secret(name: string): string;
+    tenant_id: string;
+    session_id: string;
+    bundle: string;
+  }
+  export function tool(definition: {
+    name?: string;
+    description?: string;
+    input?: object;
+    /** In seconds. */
+    timeout?: number;
+    run(args: any, ctx: ToolContext): unknown;
+  }): object;
+  /** zod, version 4. */
+  export const z: any;
+}
+declare module 'node:*';
 `,
   },
 };

@@ -40,7 +40,8 @@ export interface AgentsViewApi {
   run_command: Action<{ command: AgentsCommand; name?: string }>;
   inspect_bundle: RuntimeApi['inspect_bundle'];
   install: Action<{ path: string; config: Config }>;
-  update_install: Action<RuntimeApi['update_install']['input']>;
+  save_config: Action<{ slug: string; config: Config }>;
+  give_server: Action<{ slug: string; server: string; given: boolean }>;
   set_approval: Action<{ request: ApprovalRequest; approved: boolean }>;
   check_server: Signature<{ name: string }, RuntimeApi['check_server']['output']>;
   /** Opens a new chat with that agent. */

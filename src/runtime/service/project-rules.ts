@@ -19,7 +19,9 @@ export function openProjectRules(folder: Folder, copy: PrivateCopy): RulesFor {
     let content = folder.read(file);
     // The copy knows which links may be followed.
     if (content?.kind === 'link') content = folder.read((await copy.read(file)).path);
-    return content?.kind === 'file' ? textOf(content.bytes)?.trim() : undefined;
+    if (content?.kind !== 'file') return undefined;
+    // A stray NUL makes a file count as binary, which must not lose the project its rules.
+    return (textOf(content.bytes) ?? content.bytes.toString().replaceAll('\0', '')).trim();
   }
 
   async function rulesIn(dir: string): Promise<Rules | undefined> {

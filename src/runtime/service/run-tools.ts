@@ -78,7 +78,7 @@ export function openRunTools(site: RunSite): RunTools {
     const usesCopy =
       copy !== undefined &&
       (manifest.runtime.tools.some((tool) => BUILTIN_TOOLS.includes(tool)) ||
-        [...files].some(([file, bytes]) => !/\.md$/i.test(file) && bytes.includes('workdir')));
+        [...files].some(([file, bytes]) => !/\.(md|d\.ts)$/i.test(file) && bytes.includes('workdir')));
     const problem = await host.sandbox.problem();
     if (problem !== null && settings.readOnly && usesCopy) {
       throw new PlntError(

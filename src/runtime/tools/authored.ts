@@ -1,12 +1,20 @@
 /** Reading the files that people write to set agents up. */
 import fs from 'node:fs';
 import path from 'node:path';
-import { findNodeAtLocation, type ParseError, parse, parseTree, printParseErrorCode } from 'jsonc-parser';
+import {
+  findNodeAtLocation,
+  type ParseError,
+  parse,
+  parseTree,
+  printParseErrorCode,
+  visit,
+} from 'jsonc-parser';
 import type { BundleError } from '../protocol/bundles.ts';
 import { explain, PlntError } from '../protocol/errors.ts';
 import { isWithin } from '../sandbox/paths.ts';
 
 const MAX_BYTES = 2 ** 20;
+const MAX_DEPTH = 100;
 
 /** A file, perhaps with its line. */
 export type Place = string | { file: string; line?: number };
@@ -78,8 +86,20 @@ export function lineAt(text: string, offset: number): number {
   return text.slice(0, offset).split('\n').length;
 }
 
+/** Whatever walks the value later recurses. */
+function refuseDeepNesting(text: string, file: string): void {
+  let depth = 0;
+  const enter = (_offset: number, _length: number, line: number): void => {
+    if (++depth > MAX_DEPTH)
+      throw fileError({ file, line: line + 1 }, 'it is nested too deeply', `Keep to ${MAX_DEPTH} levels.`);
+  };
+  const leave = (): void => void depth--;
+  visit(text, { onObjectBegin: enter, onArrayBegin: enter, onObjectEnd: leave, onArrayEnd: leave });
+}
+
 /** JSON as editors take it, with comments and trailing commas. Undefined if there is nothing but comments. */
 export function parseJson(text: string, file: string): unknown {
+  refuseDeepNesting(text, file);
   const errors: ParseError[] = [];
   const value: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
   if (!errors[0]) return value;

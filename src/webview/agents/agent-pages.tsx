@@ -73,7 +73,7 @@ export function InstallPage({ install }: { install: Item<'installs'> }): VNode {
             key={install.digest}
             schema={config_schema}
             given={given_config}
-            onSave={(config) => client('update_install', { slug: name, config })}
+            onSave={(config) => client('save_config', { slug: name, config })}
           />
         </Part>
       )}

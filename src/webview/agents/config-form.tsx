@@ -3,7 +3,7 @@ import { useEffect, useId, useState } from 'preact/hooks';
 import type { Config } from '../../runtime/protocol/bundles.ts';
 import { messageOf } from '../../runtime/protocol/errors.ts';
 import { Button } from '../ui/button.tsx';
-import { Failure } from '../ui/notice.tsx';
+import { Notice } from '../ui/notice.tsx';
 import { useAction } from '../ui/use-action.ts';
 import { type Edit, FieldRow } from './config-field.tsx';
 import { fieldsOf, isSame } from './config-fields.ts';
@@ -65,7 +65,7 @@ export function ConfigForm({ schema, given, onSave, action }: ConfigFormProps): 
           onEdit={(next) => edit(new Map(edits).set(field.key, next))}
         />
       ))}
-      <Failure error={saving.error} />
+      {refusal && <Notice kind="error" message={refusal} alert />}
       <div class="buttons">
         <Button look="primary" busy={saving.busy} disabled={mistyped || (!changed && !action)}>
           {action ?? 'Save'}

@@ -89,7 +89,7 @@ export function Details({ id }: { id: EntryId | null }): VNode {
       </Part>
       <Part
         title="Bring what you have"
-        note="Markdown agents, skills and MCP servers that you set up for VS Code, Claude Code or Copilot are listed here by themselves."
+        note="The Markdown agents, skills and MCP servers that this project has for VS Code, Claude Code or Copilot are listed here too."
       >
         <Button look="link" icon="package" onClick={command('installAgent')}>
           Install from a folder or a Markdown file…

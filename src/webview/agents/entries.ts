@@ -4,7 +4,7 @@ import type { AgentsOverview, BundleError, ProjectApproval } from '../../runtime
 
 export interface Flag {
   text: string;
-  tone: 'failed' | 'warning' | 'running' | 'waiting';
+  icon: 'error' | 'warning' | 'arrow-circle-up' | 'circle-slash';
 }
 
 export interface Entry {
@@ -30,11 +30,11 @@ interface Standing {
 }
 
 function flagOf({ enabled, approval, missing_secrets, unavailable, upgrade }: Standing): Flag | undefined {
-  if (enabled === false) return { text: 'disabled', tone: 'waiting' };
-  if (approval?.approved === false) return { text: 'not approved', tone: 'warning' };
-  if (missing_secrets.length) return { text: 'needs a secret', tone: 'warning' };
-  if (unavailable) return { text: 'unavailable', tone: 'failed' };
-  return upgrade ? { text: 'upgrade', tone: 'running' } : undefined;
+  if (enabled === false) return { text: 'disabled', icon: 'circle-slash' };
+  if (approval?.approved === false) return { text: 'not approved', icon: 'warning' };
+  if (missing_secrets.length) return { text: 'needs a secret', icon: 'warning' };
+  if (unavailable) return { text: 'unavailable', icon: 'error' };
+  return upgrade ? { text: 'upgrade', icon: 'arrow-circle-up' } : undefined;
 }
 
 /** Its folder and file, which is enough to tell one from another. */
@@ -75,7 +75,7 @@ export function sectionsOf(overview: AgentsOverview): Section[] {
         icon: 'robot',
         name,
         description: 'Its files were changed after it was installed.',
-        flag: { text: 'altered', tone: 'failed' },
+        flag: { text: 'altered', icon: 'error' },
       })),
     ],
     Available: [...catalog, ...agent_files]
@@ -99,7 +99,7 @@ export function sectionsOf(overview: AgentsOverview): Section[] {
       icon: 'key',
       name,
       description: users.length ? `For ${users.join(', ')}` : 'No agent or server here names it.',
-      flag: stored ? undefined : { text: 'missing', tone: 'warning' },
+      flag: stored ? undefined : { text: 'missing', icon: 'warning' },
     })),
   };
   return Object.entries(sections).map(([title, entries]) => ({ title, entries }));

@@ -93,13 +93,18 @@ function Rows({
           <button
             key={id}
             type="button"
-            class={`entry ${flag?.tone === 'waiting' ? 'off' : ''}`}
+            class={`entry ${flag?.icon === 'circle-slash' ? 'off' : ''}`}
             aria-current={id === selected || undefined}
             onClick={() => select(id)}
           >
-            <Icon name={icon} class={icon === 'error' ? 'status-failed' : ''} />
+            <Icon name={icon} />
             <strong>{name}</strong>
-            {flag && <span class={`flag status-${flag.tone}`}>{flag.text}</span>}
+            {flag && (
+              <span class="flag">
+                <Icon name={flag.icon} />
+                {flag.text}
+              </span>
+            )}
             <span class="entry-text">{short(description)}</span>
           </button>
         ))}

@@ -49,7 +49,7 @@ export function Part({
   children: ComponentChildren;
 }): VNode {
   return (
-    <section class="part" aria-label={title}>
+    <section class="part">
       <h2>{title}</h2>
       {note && <p class="muted">{note}</p>}
       {children}
@@ -112,7 +112,7 @@ function Unapproved({ request }: ProjectApproval): VNode {
         <Button look="primary" onClick={() => act('set_approval', { request, approved: true })}>
           Approve
         </Button>
-        <span class="muted small">Any change to it asks again.</span>
+        <span class="muted small">You are asked again when it changes.</span>
       </div>
     </Notice>
   );
@@ -139,7 +139,6 @@ export function Grant({ install, server, label }: GrantProps): VNode {
   const { act } = useView();
   const { name: slug, servers, required_servers } = install;
   const [needed, given] = [required_servers.includes(server), servers.includes(server)];
-  const next = given ? servers.filter((other) => other !== server) : [...servers, server];
   return (
     <label class="check">
       <input
@@ -147,7 +146,7 @@ export function Grant({ install, server, label }: GrantProps): VNode {
         class="checkbox"
         checked={needed || given}
         disabled={needed}
-        onChange={() => act('update_install', { slug, servers: next })}
+        onChange={(event) => act('give_server', { slug, server, given: event.currentTarget.checked })}
       />
       <span>
         {label} {needed && <span class="muted small">required</span>}

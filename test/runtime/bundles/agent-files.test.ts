@@ -31,6 +31,7 @@ describe('a Markdown agent', () => {
   for (const [matter, tools] of [
     ['description: x', ALL],
     ['tools: []', []],
+    ['tools: [Read, toString: 1]', ['read_file']],
     ["tools: ['search/codebase', 'edit']", ALL.slice(0, 5)],
     ['tools:\n  - Read\n  - Edit', ['read_file', 'edit_file']],
     ['tools:\n- Read # only', ['read_file']],
@@ -59,6 +60,10 @@ describe('a Markdown agent', () => {
 
   it('names the line of a fault', async () => {
     await assert.rejects(withMatter('name: a\ntools: [Read'), /helper\.md:3: tools: /);
+    await assert.rejects(
+      withMatter(`description: ${'"'.repeat(20_000)}`),
+      /helper\.md:2: description: it is longer/,
+    );
     await assert.rejects(load('---\nname: a\n---\n'), /it has no instructions/);
   });
 });

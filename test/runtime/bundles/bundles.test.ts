@@ -26,6 +26,7 @@ const configurable = (extra = {}, defaultTone = 'dry') => ({
 describe('loading a bundle', () => {
   const broken = {
     'broken TOML': [{ more: 'oops =' }, /skill\.toml:9: /],
+    'a no-break space': [{ runtime: 'max_steps =\u00a03' }, /skill\.toml:7: .*no-break space/],
     'a bad slug': [{ name: '../Up' }, /skill\.toml:2: meta\.name: /],
     'a bad version': [{ version: 'v1' }, /:3: meta\.version: use dotted integers/],
     'a misspelt key': [
@@ -52,6 +53,10 @@ describe('loading a bundle', () => {
       /examples\.md:2: \{\{config\.x\}\}/,
     ],
     'a schema that is not JSON': [{ files: { 'config_schema.json': '{' } }, /config_schema\.json:1: /],
+    'a schema without end': [
+      { files: { 'config_schema.json': '['.repeat(30_000) } },
+      /json:1: it is nested too deeply/,
+    ],
     'a schema that is no schema': [
       { files: { 'config_schema.json': '{\n"properties": {\n"a": {"type": "thing"}}}' } },
       /config_schema\.json:3: properties\.a\.type: must be one of/,

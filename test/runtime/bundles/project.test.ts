@@ -68,7 +68,10 @@ describe("a project's own bundle", () => {
     const stale = await shown();
     put(runtime.folder, { [`${AT}/prompt.md`]: 'Other.' });
     await assert.rejects(approve(stale.request), /has changed since it was shown/);
-    assert.match((await runtime.ask('go', { bundle: 'helper' })).turn.error.hint, /plnt approve helper/);
+    assert.match(
+      (await runtime.ask('go', { bundle: 'helper' })).of('run_error')[0].hint,
+      /plnt approve helper/,
+    );
 
     await approve((await shown()).request);
     assert.equal((await runtime.ask('go', { bundle: 'helper' })).turn.reply.text, '"first"');

@@ -141,6 +141,7 @@ describe("a project's rules", () => {
     'in UTF-16': { 'AGENTS.md': Buffer.from('\ufeffOne.\r\nTwo.\r\n', 'utf16le') },
     'in other letter case': { 'Agents.MD': 'One.\nTwo.\n' },
     'ignored by git': { '.gitignore': 'CLAUDE.md\n', 'CLAUDE.md': 'One.\nTwo.\n' },
+    'with a stray NUL': { 'AGENTS.md': 'One.\0\nTwo.\n' },
     'beside an empty one': { 'AGENTS.md': '\n', 'CLAUDE.md': 'One.\nTwo.\n' },
   };
   for (const [name, files] of Object.entries(forms)) {
