@@ -21,8 +21,10 @@ export interface PageProps {
 export const savedToken = (): string | undefined =>
   sessionStorage.getItem(TOKEN) ?? localStorage.getItem(TOKEN) ?? undefined;
 
-export const saveToken = (token: string, beyondTab: boolean): void =>
+export function saveToken(token: string, beyondTab: boolean): void {
+  sessionStorage.removeItem(TOKEN);
   (beyondTab ? localStorage : sessionStorage).setItem(TOKEN, token);
+}
 
 /** Drafts go with the token, since the next to sign in may be someone else. */
 export function signOut(): void {

@@ -165,7 +165,7 @@ function Tile(props: { agent: BundleSummary; off?: boolean; children: ComponentC
         {props.off && <Pill>off</Pill>}
       </div>
       <p>{description}</p>
-      <p class="muted small tile-tools">{tools.join(' · ')}</p>
+      <p class="muted small tile-tools">{tools.length > 0 && `Tools: ${tools.join(', ')}`}</p>
       {props.children}
     </article>
   );

@@ -20,7 +20,7 @@ type Visit = PlaygroundApi['playground_create_session']['output'] & { workspace:
 /** The playground has the run view's operations under its own names. */
 function runClientOf(token: string | undefined): RunClient {
   const client = connect(token);
-  return ((name, input, options) => client(`playground_${name}` as typeof name, input, options)) as RunClient;
+  return (name, input, options) => client(`playground_${name}` as typeof name, input, options);
 }
 
 export function Playground(): VNode {

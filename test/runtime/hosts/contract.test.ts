@@ -54,6 +54,7 @@ for (const [transport, connect] of Object.entries(TRANSPORTS)) {
         [usage.model_calls, slices.usage.map((row) => row.model_calls), slices.runs.map((row) => row.runs)],
         [3, [2, 1], [1]],
       );
+      assert.deepEqual([usage.runs, ...usage.by_bundle_model.map(({ runs }) => runs)], [1, 1, 1]);
       assert.equal((await runtime.call('audit', { action: 'run' })).events.length, 1);
     });
 

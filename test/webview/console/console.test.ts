@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import path from 'node:path';
 import { loadSqlite } from '../../../src/runtime/store/sqlite.ts';
-import { read, scratch, until } from '../../support/scratch.ts';
+import { put, read, scratch, until } from '../../support/scratch.ts';
 import { ADMIN_TOKEN, startServer } from '../../support/server.ts';
 import { useWeb } from '../../support/web.ts';
 
@@ -31,9 +31,18 @@ describe('the console', function () {
     assert.equal(await web.page.evaluate(() => JSON.stringify([localStorage, sessionStorage])), '[{},{}]');
     await signIn(server, acme.key);
     await role('heading', 'Overview').waitFor();
-    await acme.admin('replace_key', {});
+    const { api_key } = await acme.admin('replace_key', {});
     await web.page.goto(`${server.url}/console#/acme/agents`);
     await sees('Your token no longer works');
+
+    await web.page.getByLabel('Stay signed in').check();
+    await web.page.getByLabel('Admin token or tenant key').fill(api_key);
+    await web.page.keyboard.press('Enter');
+    await role('heading', 'Agents').waitFor();
+    for (const page of [web.page, await web.page.context().newPage()]) {
+      await page.goto(`${server.url}/console`);
+      await role('heading', 'Overview', page).waitFor();
+    }
   });
 
   it('needs no sign-in under plnt dev, and offers its working folder', async () => {
@@ -174,6 +183,10 @@ describe('the console', function () {
       [coder.enabled, pager.config, reviewer.given_config],
       [false, { team: 'ops' }, { focus: 'security' }],
     );
+    put(shelf, { 'pager/skill.toml': read(shelf, 'pager/skill.toml').replace('1.0', '1.10') });
+    await web.page.reload();
+    await click('Upgrade to 1.10');
+    await until(async () => (await installs()).pager.version === '1.10');
     await click('Uninstall coder');
     await submit('Uninstall');
     assert.deepEqual(Object.keys(await installs()).sort(), ['code-reviewer', 'pager']);

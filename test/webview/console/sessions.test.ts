@@ -144,6 +144,30 @@ describe("the console's sessions", function () {
     await sees('self.notes.pop', web.page.locator('.test-run'));
   });
 
+  it('give up their stream while out of sight, catch up, and rewind', async () => {
+    const server = await startServer({ agents: { coder: ['One.', ...FIXES] } }, { files });
+    const acme = await server.tenant('acme');
+    const { session_id } = await acme.ask('first', { bundle: 'coder' });
+    const isStream = (message) => message.url().includes('/stream');
+    const setHidden = (value) =>
+      web.page.evaluate((hidden) => {
+        Object.defineProperty(document, 'hidden', { value: hidden, configurable: true });
+        document.dispatchEvent(new Event('visibilitychange'));
+      }, value);
+    await signIn(server, acme.key, 'Sessions');
+    await Promise.all([web.page.waitForResponse(isStream), role('link', 'first').click()]);
+    await Promise.all([web.page.waitForEvent('requestfailed', isStream), setHidden(true)]);
+    await acme.ask('second', { session_id });
+    await setHidden(false);
+    await sees('2 files changed');
+
+    await role('article', 'Turn 2').hover();
+    await click('Rewind to before turn 2');
+    await click('Rewind');
+    await web.page.getByText('2 files changed').waitFor({ state: 'detached' });
+    await until(async () => (await role('textbox', 'Message').inputValue()) === 'second');
+  });
+
   it('stop a run, and go on by themselves when the server is back', async function () {
     if (process.platform === 'win32') skip(this, 'Windows has no SIGTERM');
     const stalled = (text) => ({ text, stall: true });

@@ -9,13 +9,12 @@ import { API_PREFIX, type Route, ROUTES, STATUS_OF } from '../../protocol/routes
 import { type Client, clientOf, type Handlers } from '../../protocol/rpc.ts';
 import { parseInput, PLAYGROUND, type Service } from '../../service/service.ts';
 import { type Authorize, checkSameMachine, type Identity } from './access.ts';
+import { createAtOnceLimit } from './at-once.ts';
 import { readBody, readQuery } from './input.ts';
 import { openApiDocument } from './openapi.ts';
 import { addPages } from './pages.ts';
 import type { Playground } from './playground.ts';
 import { sendEvents } from './sse.ts';
-
-const MAX_STREAMS_PER_TENANT = 500;
 
 export interface Bindings {
   Bindings: HttpBindings;
@@ -42,7 +41,7 @@ export function createApp({
   log,
 }: AppOptions): Hono<Bindings> {
   const routes = ROUTES.filter(({ path }) => playground ?? !path.startsWith('/playground'));
-  const streams = new Map<string, number>();
+  const atOnce = createAtOnceLimit();
 
   /** Only a `PlntError` is written for the caller. Anything else may name the server's own files. */
   function describe(error: unknown): { detail: string; code: ErrorCode; hint?: string } {
@@ -61,26 +60,6 @@ export function createApp({
     };
   }
 
-  async function stream(
-    c: Context<Bindings>,
-    tenant: string,
-    call: Client<RuntimeApi>,
-    input: unknown,
-  ): Promise<Response> {
-    const open = streams.get(tenant) ?? 0;
-    if (open >= MAX_STREAMS_PER_TENANT)
-      throw new PlntError('limit', `This tenant has ${open} streams open, which is the most.`);
-    streams.set(tenant, open + 1);
-    try {
-      await sendEvents(c.env.outgoing, call, input as RuntimeApi['stream']['input'], describe);
-      return RESPONSE_ALREADY_SENT;
-    } finally {
-      const left = (streams.get(tenant) ?? 1) - 1;
-      if (left) streams.set(tenant, left);
-      else streams.delete(tenant);
-    }
-  }
-
   async function handle(c: Context<Bindings>, route: Route): Promise<Response> {
     const request = c.env.incoming;
     const { t, ...params } = c.req.param() as Record<string, string | undefined>;
@@ -96,15 +75,22 @@ export function createApp({
     const input = parseInput(route, { ...fields, ...params });
     const runtime: Client<RuntimeApi> = (name, given, options) =>
       service.dispatch(tenant, name, given, { ...options, caller });
-    if (route.item) return c.req.method === 'HEAD' ? c.body(null) : stream(c, tenant, runtime, input);
+    const holder = visiting ? (params.session_id ?? '') : tenant;
+    if (route.item) {
+      if (c.req.method === 'HEAD') return c.body(null);
+      const recheck = (): void => void (caller && authorize(request, route, t));
+      await atOnce(route, holder, () =>
+        sendEvents(c.env.outgoing, runtime, input as RuntimeApi['stream']['input'], { describe, recheck }),
+      );
+      return RESPONSE_ALREADY_SENT;
+    }
 
     const gone = new AbortController();
     c.env.outgoing.once('close', () => gone.abort());
-    const call = clientOf(
-      { ...ownHandlers(caller), ...playground?.handlersFor(request) } as Handlers<ServerApi>,
-      runtime,
+    const call = clientOf({ ...ownHandlers(caller), ...playground?.handlersFor(request) }, runtime);
+    const output: unknown = await atOnce(route, holder, () =>
+      call(route.name as 'patch', input as never, { signal: gone.signal }),
     );
-    const output: unknown = await call(route.name as 'patch', input as never, { signal: gone.signal });
     if (route.status === 204) return c.body(null, 204);
     if (!route.bytes) return c.json(output, route.status as ContentfulStatusCode);
     return c.body(Buffer.from((output as { base64: string }).base64, 'base64'), 200, {

@@ -4,6 +4,8 @@ import { messageOf, PlntError } from '../../protocol/errors.ts';
 import type { Route } from '../../protocol/routes.ts';
 
 const MB = 1024 * 1024;
+/** Whatever walks a far deeper value runs out of stack. */
+const MAX_DEPTH = 64;
 
 export interface Schema {
   type?: string;
@@ -14,16 +16,28 @@ export interface Schema {
 
 const schemas = new WeakMap<Route, Schema>();
 
+/**
+ * As an input, which rules out no field that a later version adds to a response. Not every language reads `\0`
+ * in a pattern, so it is given as `\x00`.
+ */
+export function jsonSchemaOf(schema: z.ZodType): Schema {
+  const converted = z.toJSONSchema(schema, {
+    io: 'input',
+    override: ({ jsonSchema }) => void (jsonSchema.pattern &&= jsonSchema.pattern.replaceAll('\\0', '\\x00')),
+  });
+  return { ...converted, $schema: undefined } as Schema;
+}
+
 /** The part of a route's input that is not in its path. A query holds only plain values. */
 export function fieldsOf(route: Route): Schema {
   let schema = schemas.get(route);
   if (schema) return schema;
-  const whole = z.toJSONSchema(route.input, { io: 'input' }) as Schema;
+  const whole = jsonSchemaOf(route.input);
   const kept = Object.entries(whole.properties ?? {}).filter(
     ([name, { type }]) => !route.params.includes(name) && (route.hasBody || type !== 'object'),
   );
   const required = whole.required?.filter((name) => !route.params.includes(name));
-  schema = { ...whole, $schema: undefined, properties: Object.fromEntries(kept), required };
+  schema = { ...whole, properties: Object.fromEntries(kept), required };
   schemas.set(route, schema);
   return schema;
 }
@@ -43,6 +57,11 @@ function valueOf(text: string, type: string | undefined): unknown {
     ? Number(text)
     : text;
 }
+
+const isDeeperThan = (levels: number, value: unknown): boolean =>
+  typeof value === 'object' &&
+  value !== null &&
+  (levels === 0 || Object.values(value).some((inner) => isDeeperThan(levels - 1, inner)));
 
 /** The body as a JSON object, whatever its stated type: `curl -d` calls it a form. */
 export async function readBody(route: Route, request: IncomingMessage): Promise<Record<string, unknown>> {
@@ -66,6 +85,8 @@ export async function readBody(route: Route, request: IncomingMessage): Promise<
   if (typeof body !== 'object' || body === null || Array.isArray(body)) {
     throw new PlntError('invalid', "The request's body must be a JSON object.");
   }
+  if (isDeeperThan(MAX_DEPTH, body))
+    throw new PlntError('invalid', `The request's body is nested more than ${MAX_DEPTH} levels deep.`);
   // A misspelt `paths` must not turn into "apply everything".
   const known = Object.keys(fieldsOf(route).properties ?? {});
   const unknown = Object.keys(body).find((name) => !known.includes(name));

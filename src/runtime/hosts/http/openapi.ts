@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { API_PREFIX, type Route, STATUS_OF } from '../../protocol/routes.ts';
-import { fieldsOf } from './input.ts';
+import { fieldsOf, jsonSchemaOf } from './input.ts';
 
 const WHO = {
   public: 'Needs no token.',
@@ -18,16 +18,10 @@ const ErrorBody = z.object({
 
 const json = (schema: unknown): object => ({ 'application/json': { schema } });
 
-/** Later versions may add fields to a response, so none is ruled out. */
-const schemaOf = (schema: z.ZodType): object => ({
-  ...z.toJSONSchema(schema, { io: 'input' }),
-  $schema: undefined,
-});
-
 function contentOf({ status, item, bytes, output }: Route): object | undefined {
   if (status === 204) return undefined;
   if (item) return { 'text/event-stream': {} };
-  return bytes ? { [bytes]: { schema: { type: 'string' } } } : json(schemaOf(output));
+  return bytes ? { [bytes]: { schema: { type: 'string' } } } : json(jsonSchemaOf(output));
 }
 
 function describeRoute(route: Route): object {
@@ -45,7 +39,7 @@ function describeRoute(route: Route): object {
         name: param,
         in: 'path',
         required: true,
-        schema: { type: 'string', minLength: 1 },
+        schema: { type: 'string', minLength: 1, ...jsonSchemaOf(route.input).properties?.[param] },
       })),
       ...inQuery.map(([param, schema]) => ({
         name: param,
@@ -84,7 +78,7 @@ export function openApiDocument(routes: readonly Route[], version: string): obje
     paths,
     components: {
       securitySchemes: { bearer: { type: 'http', scheme: 'bearer' } },
-      responses: { Error: { description: 'It failed.', content: json(schemaOf(ErrorBody)) } },
+      responses: { Error: { description: 'It failed.', content: json(jsonSchemaOf(ErrorBody)) } },
     },
   };
 }

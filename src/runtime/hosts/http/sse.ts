@@ -14,15 +14,22 @@ const MAX_STALL_MS = 30_000;
 const frameOf = (event: AnyEvent): string =>
   `${event.seq === undefined ? '' : `id: ${event.seq}\n`}event: ${event.kind}\ndata: ${JSON.stringify(event)}\n\n`;
 
+interface Options {
+  /** Puts a failure for the reader. */
+  describe: (error: unknown) => object;
+  /** Throws once the reader has lost its access, as when its key has been replaced. */
+  recheck: () => void;
+}
+
 /**
- * Sends a session's events until the stream or the reader ends. A failure before the first byte is thrown;
- * a later one is sent as the event `error`, as `describe` puts it.
+ * Sends a session's events until the stream or the reader ends. A failure before the first byte is thrown,
+ * and a later one is sent as the event `error`.
  */
 export async function sendEvents(
   response: ServerResponse,
   call: Client<RuntimeApi>,
   { session_id, after = 0, until_idle }: RuntimeApi['stream']['input'],
-  describe: (error: unknown) => object,
+  { describe, recheck }: Options,
 ): Promise<void> {
   const slow = new PlntError(
     'limit',
@@ -53,7 +60,13 @@ export async function sendEvents(
       events = events.length < PAGE ? [] : (await call('events', { session_id, after, limit: PAGE })).events;
     }
     const onItem = (batch: AnyEvent[]): void => {
-      if (response.writableLength > MAX_BEHIND_BYTES) ended.abort(slow);
+      try {
+        if (response.writableLength > MAX_BEHIND_BYTES) throw slow;
+        // Each step of a run has a stored event, so streamed text need not pay for this.
+        if (batch.some(({ seq }) => seq !== undefined)) recheck();
+      } catch (error) {
+        ended.abort(error);
+      }
       write(batch.map(frameOf).join(''));
     };
     await call('stream', { session_id, after, until_idle }, { signal, onItem });

@@ -65,13 +65,15 @@ export function Overview({ client, tenant }: PageProps): VNode {
                       <Chart title="Cost" series={series} bars={cost} format={formatCost} least={0.01} />
                     </Panel>
                     <Panel title="Runs">
-                      <Chart
-                        title="Runs"
-                        series={['runs that called a model']}
-                        bars={runs}
-                        format={String}
-                        least={2}
-                      />
+                      <div class="plain-series">
+                        <Chart
+                          title="Runs"
+                          series={['runs that called a model']}
+                          bars={runs}
+                          format={String}
+                          least={2}
+                        />
+                      </div>
                     </Panel>
                   </div>
                   <Breakdown usage={usage} />

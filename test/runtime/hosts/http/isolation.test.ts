@@ -5,7 +5,7 @@ import fs from 'node:fs';
 import http from 'node:http';
 import path from 'node:path';
 import { ROUTES } from '../../../../src/runtime/protocol/routes.ts';
-import { call, startModelServer } from '../../../support/model-server.ts';
+import { call, gate, startModelServer } from '../../../support/model-server.ts';
 import { skip } from '../../../support/needs.ts';
 import { closeAll } from '../../../support/runtime.ts';
 import { put, scratch } from '../../../support/scratch.ts';
@@ -143,6 +143,32 @@ describe('tenants', () => {
     assert.doesNotMatch(JSON.stringify(rest), new RegExp(`their words|${server.model.key}|test-admin-token`));
   });
 
+  it('keep their copies apart when there are more of them than threads', async () => {
+    const ids = Array.from({ length: 9 }, (_, index) => `t${index}`);
+    const everyone = gate();
+    let ready = 0;
+    const append = call('execute', {
+      argv: [process.execPath, '-e', "fs.appendFileSync('a.txt', 'more\\n')"],
+    });
+    const replies = async ({ body, results }) => {
+      if (!results.length) return append;
+      if (body.messages.length > 3) return 'Done.';
+      if (++ready === ids.length) everyone.release();
+      await everyone.hold;
+      return append;
+    };
+    const server = await startServer(replies, { env: { PLNT_ALLOW_UNSANDBOXED: '1' } });
+    const results = ids.map(async (id) => {
+      const tenant = await server.tenant(id, { roots: [scratch({ 'a.txt': `${id}\n` })] });
+      const { session_id } = await tenant.ask('go', coder);
+      return (await tenant.call('sides', { session_id, path: 'a.txt' })).after;
+    });
+    assert.deepEqual(
+      await Promise.all(results),
+      ids.map((id) => `${id}\nmore\nmore\n`),
+    );
+  });
+
   it('get history when the repository is their own', async function () {
     const server = await startServer({
       agents: { coder: [call('execute', { argv: ['git', 'log', '--oneline'] }), 'Done.'] },
@@ -156,11 +182,22 @@ describe('tenants', () => {
     assert.match(output, /the first commit/);
   });
 
-  (process.platform === 'darwin' ? it.skip : it)('run no command where there is no sandbox', async () => {
-    const script = { agents: { coder: [call('execute', { argv: [process.execPath, '-p', '1'] }), 'Done.'] } };
-    const server = await startServer(script, { env: { PATH: scratch() } });
-    const [result] = (await (await server.tenant('acme')).ask('go', coder)).of('tool_result');
-    assert.match(result.output, /nobody can be asked/);
+  const whereNoSandbox = process.platform === 'darwin' ? it.skip : it;
+  whereNoSandbox('run no command or check with no sandbox, unless the operator opts in', async () => {
+    async function attempt(env) {
+      const script = {
+        agents: { coder: [call('execute', { argv: [process.execPath, '-p', '6 * 7'] }), 'Done.'] },
+      };
+      const acme = await (await startServer(script, { env: { PATH: scratch(), ...env } })).tenant('acme');
+      const { of, session_id } = await acme.ask('go', coder);
+      const check = acme.call('check', { session_id, command: `${process.execPath} -v` });
+      return { output: of('tool_result')[0].output, check: await check.catch((error) => error) };
+    }
+    const [refused, allowed] = [await attempt({}), await attempt({ PLNT_ALLOW_UNSANDBOXED: '1' })];
+    assert.match(refused.output, /nobody can be asked/);
+    assert.match(refused.check.message, /nobody can be asked/);
+    assert.match(allowed.output, /42/);
+    assert.equal(allowed.check.outcome, 'passed');
   });
 
   it('start with no agent and no invented roles, so that nothing could answer', async () => {

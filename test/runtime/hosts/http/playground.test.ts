@@ -37,7 +37,7 @@ describe('the playground', () => {
       [transcript.turns[0].reply.text, transcript.turns[0].agents[0].tools],
       ['It stores notes.', ['list_files', 'read_file', 'search']],
     );
-    assert.ok(!JSON.stringify(transcript).includes(server.home));
+    assert.ok(!JSON.stringify([transcript, await mine.visitor('events')]).includes(server.home));
     await assert.rejects(other.visitor('transcript', { session_id: mine.session_id }), {
       code: 'unauthorized',
     });
@@ -59,6 +59,21 @@ describe('the playground', () => {
     );
     for (let count = 0; count < 30; count++) await visits[count % 10].ask('hi');
     await assert.rejects(visits[0].ask('hi'), { code: 'limit', message: /30 messages/ });
+  });
+
+  it('lets one session hold five streams, so that a visitor cannot shut the others out', async () => {
+    const server = await startServer({}, { args });
+    const [mine, other] = [await visit(server), await visit(server)];
+    const open = ({ session_id, token }) =>
+      fetch(`${server.url}/v1/playground/sessions/${session_id}/stream`, {
+        headers: { authorization: `Bearer ${token}` },
+      });
+    const held = [];
+    for (let count = 0; count < 5; count++) held.push(await open(mine));
+    assert.deepEqual([(await open(mine)).status, (await open(other)).status], [429, 200]);
+    await held.pop().body.cancel();
+    await until(async () => (await open(mine)).status === 200);
+    await Promise.all(held.map(({ body }) => body.cancel()));
   });
 
   it('closes for the day after two million tokens', async () => {

@@ -82,6 +82,76 @@ describe('the HTTP API', () => {
     );
   });
 
+  it('fails on no awkward input', async () => {
+    const edit = call('write_file', { path: 'b.txt', content: 'b' });
+    const server = await startServer({
+      agents: { coder: ({ results }) => (results.length ? 'Done.' : edit) },
+    });
+    const acme = await server.tenant('acme');
+    const session = `sessions/${(await acme.ask('go', coder)).session_id}`;
+    const deep = `{"a":${'['.repeat(100_000)}${']'.repeat(100_000)}}`;
+    const requests = [
+      ['POST', 'installs', `{"bundle": "coder", "config": ${deep}}`],
+      ['PATCH', 'installs/coder', `{"config": ${deep}}`],
+      ['GET', 'sessions/%E0%A4%A'],
+      ['GET', `sessions?limit=${Number.MAX_SAFE_INTEGER}&query=%00`],
+      ['GET', 'usage?since=-1e308'],
+      ['GET', `usage/over-time?since=1e308&seconds=${Number.MAX_SAFE_INTEGER}`],
+      ['GET', `${session}/events?after=${Number.MAX_SAFE_INTEGER}`],
+      ...['__proto__', 'constructor'].flatMap((name) => [
+        ['DELETE', `secrets/${name}`],
+        ['PUT', `secrets/${name}`, { value: '\ud800' }],
+        ['PUT', 'model', { provider: 'anthropic', model: name }],
+        ['POST', 'sessions', { bundle: name }],
+      ]),
+      ...['\0', 'a\ud800', 'x'.repeat(4000), '../..', 'a.txt/b', 'demo:', 'http://', '\\'].flatMap((text) => [
+        ['POST', 'sessions', { workspace: text, user_id: text.slice(0, 9) }],
+        ['POST', 'sessions', { bundle: text }],
+        ['PATCH', '', { workspace_roots: [server.folder, text] }],
+        ['PATCH', session, { title: text }],
+        ['PUT', 'model', { provider: 'openai', base_url: text, api_key_secret: text }],
+        ['GET', `sessions?workspace=/${encodeURIComponent(text.toWellFormed())}`],
+        ['GET', `${session}/sides?path=${encodeURIComponent(text.toWellFormed())}`],
+        ['POST', `${session}/reject`, { paths: [text], dry_run: true }],
+        ['POST', `${session}/apply`, { paths: [text] }],
+      ]),
+      ['GET', 'secrets'],
+    ];
+    const failed = [];
+    for (const token of [acme.key, ADMIN_TOKEN]) {
+      for (const [method, route, body] of requests) {
+        const { status } = await server.request(method, `/v1/tenants/acme${route && '/'}${route}`, {
+          token,
+          body,
+        });
+        if (status >= 500)
+          failed.push(`${method} ${route.slice(0, 60)} ${JSON.stringify(body)?.slice(0, 60)}`);
+      }
+    }
+    assert.deepEqual(failed, [], `${failed.join('\n')}\n${server.cli.seen.stderr.slice(0, 3000)}`);
+  });
+
+  it('refuses a body that is too large while it is still being sent', async () => {
+    const server = await startServer({});
+    const headers = { authorization: `Bearer ${ADMIN_TOKEN}` };
+    const request = http.request(`${server.url}/v1/tenants`, { method: 'POST', headers });
+    request.on('error', () => {}).write(' '.repeat((1 << 20) + 1));
+    assert.equal((await once(request, 'response'))[0].statusCode, 413);
+    request.destroy();
+  });
+
+  it('ends an open stream whose key has been replaced, before it tells anything more', async () => {
+    const server = await startServer({ agents: { coder: ['Done.'] } });
+    const acme = await server.tenant('acme');
+    const session_id = await acme.session(coder);
+    const response = await fetch(`${server.url}/v1/tenants/acme/sessions/${session_id}/stream`, {
+      headers: { authorization: `Bearer ${acme.key}` },
+    });
+    await acme.admin('replace_key', {});
+    await acme.admin('send_message', { session_id, text: 'go' });
+    assert.match(await response.text(), /^event: error\ndata: .*"code":"unauthorized".*\n\n$/);
+  });
+
   it('refuses more runs than a tenant or the server may have, and stores nothing of them', async () => {
     const server = await startServer(stall, { env: { PLNT_MAX_TENANT_RUNS: '2', PLNT_MAX_RUNS: '3' } });
     const [acme, other] = [await server.tenant('acme'), await server.tenant('other')];
@@ -169,6 +239,9 @@ describe('the HTTP API', () => {
         .schema.required,
       ['text'],
     );
+    const [, name] = paths['/v1/tenants/{t}/secrets/{name}'].put.parameters;
+    assert.doesNotMatch('not a name', new RegExp(name.schema.pattern));
+    assert.doesNotMatch(JSON.stringify(paths), /\\0/);
     for (const url of ['/v1/playground', '/playground', '/assets/cli-main.js'])
       assert.equal((await server.request('GET', url)).status, 404);
     const second = await plnt(server, ['serve', '--port', new URL(server.url).port]);
