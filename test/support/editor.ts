@@ -151,6 +151,8 @@ async function runCommand(page, title) {
       break;
     } catch (cause) {
       if (attempt === 20) throw new Error(`The palette does not offer "${title}".`, { cause });
+      // F1 alone would leave an open palette as it is.
+      if (await input.isVisible()) await input.press('Escape', { timeout: 3000 }).catch(() => {});
     }
   }
   // Outside the loop, since a click that is slow to return may already have run the command.

@@ -44,7 +44,7 @@ export function createActiveEditor(): ActiveEditor {
     timer ??= setTimeout(() => {
       timer = undefined;
       const present = all().map(nameOf);
-      if (present.length) dismissed = dismissed.filter((name) => present.includes(name));
+      dismissed = dismissed.filter((name) => present.includes(name));
       changed.fire();
     }, SETTLE_MS);
   }

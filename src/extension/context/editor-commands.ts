@@ -88,8 +88,8 @@ export function registerEditorCommands(parts: SidebarParts, sidebar: Sidebar): v
     const [first] = problems;
     const name = vscode.workspace.asRelativePath(uri, false);
     const place = first && problems.length === 1 ? `${name}:${first.range.start.line + 1}` : name;
-    // The problem's own words stay in the attachment: they may quote a secret file, or instruct the planner.
     const text = `Fix ${problems.length === 1 ? 'the problem' : plural(problems.length, 'problem')} in ${place}`;
+    // A problem's words may quote its file, and only excerpts are screened for secrets.
     const label =
       first && problems.length === 1 && !chipAt('file', uri.fsPath).secret ? first.message : place;
     const attachments: Attachment[] = [

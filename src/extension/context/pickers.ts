@@ -21,11 +21,24 @@ export function pickContext(search: Search): Promise<Chip | undefined> {
   picker.title = 'Add to the message';
   picker.placeholder = 'A file, a folder, #symbol, problems or the git diff';
   let searching = new AbortController();
-  const refresh = (query: string): void => {
+  /** Whether the rows answer what is typed. An Enter that comes ahead of them waits for them. */
+  let [answered, entered] = [false, false];
+  let chosen: Chip | undefined;
+
+  function choose(chip: Chip | undefined): void {
+    chosen = chip;
+    picker.hide();
+  }
+
+  async function refresh(query: string): Promise<void> {
     searching.abort();
     const { signal } = (searching = new AbortController());
+    answered = entered = false;
     const show = (rows: Suggestion[]): void => {
-      if (signal.aborted) return;
+      if (signal.aborted || (answered && rows.length === picker.items.length)) return;
+      if (entered && rows[0]) return choose(rows[0].chip);
+      const active = answered ? picker.items.findIndex((item) => picker.activeItems.includes(item)) : -1;
+      answered = true;
       picker.items = rows.map(({ icon: name, label, detail, chip }) => ({
         iconPath: icon(name),
         label: plain(label),
@@ -33,26 +46,28 @@ export function pickContext(search: Search): Promise<Chip | undefined> {
         alwaysShow: true,
         chip,
       }));
+      if (active > 0) picker.activeItems = picker.items.slice(active, active + 1);
     };
     picker.busy = true;
-    void reporting(() => search(query.trim(), show, signal).then(show)).then(
-      () => (picker.busy &&= signal.aborted),
-    );
-  };
-  return new Promise((resolve) => {
-    picker.onDidChangeValue(refresh);
-    picker.onDidAccept(() => {
-      resolve(picker.selectedItems[0]?.chip);
-      picker.hide();
-    });
+    await reporting(() => search(query.trim(), show, signal).then(show));
+    if (!signal.aborted) picker.busy = false;
+  }
+
+  picker.onDidChangeValue(refresh);
+  picker.onDidAccept(() => {
+    const [item] = picker.selectedItems;
+    if (answered && item) choose(item.chip);
+    else entered = true;
+  });
+  picker.show();
+  void refresh('');
+  return new Promise((resolve) =>
     picker.onDidHide(() => {
-      resolve(undefined);
+      resolve(chosen);
       searching.abort();
       picker.dispose();
-    });
-    picker.show();
-    refresh('');
-  });
+    }),
+  );
 }
 
 export async function pickAgent(

@@ -66,7 +66,7 @@ export function MessageBox(props: Props): VNode {
     if (!only || event.key !== 'Enter' || !event.altKey) return suggestions.onKey(event, submit);
     event.preventDefault();
     if (others.length === 0) void steer(only.id);
-    else document.querySelector<HTMLElement>('.steer button')?.focus();
+    else document.querySelector<HTMLElement>('.steer-row button')?.focus();
   }
 
   const first = transcript?.turns.length
@@ -108,8 +108,8 @@ export function MessageBox(props: Props): VNode {
         }
         below={
           steerable.length > 0 && (
-            <div class="steer" role="group" aria-label="Steer a running agent" title="Alt+Enter">
-              <span>Or say it now to</span>
+            <div class="steer-row" role="group" aria-label="Steer a running agent" title="Alt+Enter">
+              <span>Enter queues it. Or tell now:</span>
               {steerable.map(({ id }) => (
                 <Button key={id} onClick={() => void steer(id)}>
                   {id}

@@ -20,7 +20,7 @@ export function Queued({ client, state, putBack }: ScreenProps & { putBack: (tex
       <ul>
         {state.queue.map(({ id, text, chips, held }) => (
           <li key={id}>
-            <Icon name={held ? 'debug-pause' : 'watch'} label={held ? 'Held' : 'Waiting'} />
+            <Icon name={held ? 'debug-pause' : 'clockface'} label={held ? 'Held' : 'Waiting'} />
             <span class="queued-text" title={text}>
               {text}
             </span>

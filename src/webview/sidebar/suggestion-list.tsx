@@ -59,13 +59,13 @@ export function SuggestionList(suggestions: Suggestions): VNode {
               id={idOf(at)}
               role="option"
               aria-selected={at === index}
-              aria-label={[row.label, row.chip?.kind, row.detail].filter(Boolean).join(', ')}
               title={row.chip?.path ?? row.detail}
               onClick={() => accept(row)}
             >
               <Icon name={row.icon} />
               <Label {...row} />
               <span class="suggestion-detail">{row.detail}</span>
+              {row.chip?.path && <span class="offscreen">{row.chip.kind}</span>}
             </li>
           ))}
         </ul>

@@ -8,9 +8,9 @@ import { useLoaded } from '../ui/use-loaded.ts';
 import type { ScreenProps } from './screen.ts';
 
 const EXAMPLES = {
-  book: 'Explain how this project is put together',
+  book: 'Explain how this project works',
   bug: 'Look for bugs in my latest changes',
-  beaker: 'Find untested code and write tests for it',
+  beaker: 'Write tests for untested code',
 };
 
 interface PageProps {

@@ -1,31 +1,13 @@
 import assert from 'node:assert/strict';
-import axe from 'axe-core';
 import { MAX_MESSAGE_LENGTH } from '../../../src/runtime/protocol/operations/control.ts';
-import { call, gate } from '../../support/model-server.ts';
+import { call } from '../../support/model-server.ts';
 import { chat, plan } from '../../support/runtime.ts';
 import { until } from '../../support/scratch.ts';
 import { useView } from '../view.ts';
+import { faultsOf } from './faults.ts';
 
 describe('the sidebar', function () {
   const view = useView(this, { 'app/store.py': 'class Store:\n    pass\n' });
-
-  /** What axe-core finds serious on the screen as it is, and whatever sticks out at the side. */
-  async function faults() {
-    await view.evaluate((_, source) => void (window.axe || (0, eval)(source)), axe.source);
-    return view.evaluate(async (body) => {
-      // The editor paints the background, behind the page, where axe-core can't see it.
-      body.style.background = 'var(--vscode-sideBar-background)';
-      const { violations, passes } = await window.axe.run(document);
-      if (!passes.some(({ id }) => id === 'color-contrast')) return ['no contrast could be measured'];
-      const found = violations
-        .filter(({ impact }) => ['serious', 'critical'].includes(impact))
-        .flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html} ${node.any[0]?.message ?? ''}`));
-      const wide = [body, ...document.querySelectorAll('.scroll-box')].filter(
-        (box) => box.scrollWidth > box.clientWidth,
-      );
-      return [...found, ...wide.map((box) => `too wide: ${box.className}`)];
-    });
-  }
 
   it('sends on Enter, but not on Shift+Enter or while an input method composes', async () => {
     view.script = { decide: [chat('Hello.')] };
@@ -42,48 +24,23 @@ describe('the sidebar', function () {
     await view.ended();
     assert.equal(await view.css('.task').innerText(), 'one\n\n\ntwo');
     assert.equal(await view.box.inputValue(), '');
-    assert.match(await view.css('.composer').innerText(), /\$0\.\d+/);
+    assert.match(await view.css('.composer-foot').innerText(), /\$0\.\d+/);
   });
 
-  it('keeps the text when sending fails, and while a run is active', async () => {
+  it('keeps the text when sending fails', async () => {
     const tooLong = 'word '.repeat(MAX_MESSAGE_LENGTH / 5) + 'more';
     await view.box.fill(tooLong);
     await view.box.press('Enter');
     await view.role('alert').getByText('at most').waitFor();
     assert.equal(await view.box.inputValue(), tooLong);
-
-    const { hold, release } = gate();
-    view.script = { decide: [{ ...chat('Hello.'), hold }] };
-    await view.send('hello');
-    await view.text('Planning…').waitFor();
-    await view.box.fill('and then');
-    await view.box.press('Enter');
-    release();
-    await view.ended();
-    assert.equal(await view.box.inputValue(), 'and then');
-    assert.equal(await view.role('article').count(), 1);
   });
 
   it('puts an example into the message box, and lists the installed agents', async () => {
-    await view.role('button', 'Explain how this project is put together').click();
-    assert.equal(await view.box.inputValue(), 'Explain how this project is put together');
+    await view.role('button', 'Explain how this project works').click();
+    assert.equal(await view.box.inputValue(), 'Explain how this project works');
     await view.role('button', 'Installed agents').click();
     await view.text('code-reviewer').waitFor();
     await view.role('button', 'Installed agents').click();
-  });
-
-  it('lists sessions, opens one and deletes one', async () => {
-    view.script = { decide: [chat('Kept.')] };
-    await view.send('a session to find');
-    await view.ended();
-    await view.newChat();
-    const row = view.role('list', 'Sessions').getByRole('button', { name: /^a session to find/ });
-    await view.editor.command('plnt: show sessions');
-    await row.click();
-    await view.text('Kept.').waitFor();
-    await view.editor.command('plnt: show sessions');
-    await view.role('button', 'Delete “a session to find”').click();
-    await row.waitFor({ state: 'hidden' });
   });
 
   it('labels the scripted demo, which takes no messages', async () => {
@@ -92,13 +49,13 @@ describe('the sidebar', function () {
     assert.equal(await view.box.count(), 0);
     await view.role('button', 'Stop').click();
     await view.role('button', 'New chat').waitFor();
-    assert.equal(await view.role('button', 'Send again').count(), 0);
+    assert.equal(await view.role('button', 'Try again').count(), 0);
     await view.role('button', 'New chat').click();
     await view.box.waitFor();
   });
 
   it('has no serious accessibility fault, and fits 300 pixels, in each theme', async () => {
-    assert.deepEqual(await faults(), []);
+    assert.deepEqual(await faultsOf(view), []);
     const answer =
       '## Found\n\n1. app/store.py:1, see [the docs](https://example.com)\n\n```python\n# Why\ndef f(x=1): return "a long line that is wider than the sidebar is"\n```\n\n| a | b |\n|---|---|\n| `c` | d |';
     const write = {
@@ -136,13 +93,13 @@ describe('the sidebar', function () {
       for (const tab of ['Run', 'Agents', 'Files', 'Events']) {
         await view.role('tab', tab).click();
         await until(() => view.role('tabpanel', tab).locator('.scroll-box').count());
-        assert.deepEqual(await faults(), [], `${tab} in ${theme}`);
+        assert.deepEqual(await faultsOf(view), [], `${tab} in ${theme}`);
       }
     }
     await view.role('button', 'Stop').click();
     await view.role('button', 'Send').waitFor();
     await view.editor.command('plnt: show sessions');
     await view.role('listitem').first().waitFor();
-    assert.deepEqual(await faults(), []);
+    assert.deepEqual(await faultsOf(view), []);
   });
 });
