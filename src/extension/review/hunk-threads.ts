@@ -9,6 +9,7 @@ import { addressOf } from './uris.ts';
 
 /** Each thread is a widget, so in a file with very many hunks only those near the view get one. */
 const MAX_THREADS = 30;
+const BEYOND_VIEW = 2;
 const SETTLE_MS = 20;
 
 interface Bar {
@@ -38,6 +39,14 @@ function barOf({ file, places }: Sides, place: Sides['places'][number], index: n
     note: `by ${agents.join(', ')}${place.conflict ? ', where you have edited too' : ''}`,
     kind: place.conflict ? 'conflict' : 'hunk',
   };
+}
+
+/** Which hunks get a bar, by their index. */
+function nearView({ places }: Sides, view: readonly vscode.Range[]): LineRange {
+  if (places.length <= MAX_THREADS) return { start: 0, end: places.length };
+  const above = (line = 0): number => places.findLastIndex(({ after }) => after.end < line) + 1;
+  const start = Math.max(0, above(view[0]?.start.line) - BEYOND_VIEW);
+  return { start, end: Math.min(start + MAX_THREADS, above(view.at(-1)?.end.line) + 1 + BEYOND_VIEW) };
 }
 
 export function createHunkThreads(documents: SideDocuments, checks: Checks): HunkThreads {
@@ -70,14 +79,12 @@ export function createHunkThreads(documents: SideDocuments, checks: Checks): Hun
     if (drawn.get(document)?.version !== document.version) erase(document);
     const sides = documents.displayed(document);
     if (!sides) return;
-    const top = visibleRanges[0]?.start.line ?? 0;
-    const first = sides.places.findLastIndex(({ after }) => after.end < top);
-    const from = Math.max(0, Math.min(first - 5, sides.places.length - MAX_THREADS));
+    const { start: from, end: to } = nearView(sides, visibleRanges);
     const { status } = checks.state();
     const proof = status === 'blocked' ? '' : CHECK_LABELS[status].toLowerCase();
     const old = drawn.get(document)?.threads ?? new Map<string, vscode.CommentThread>();
     const threads = new Map<string, vscode.CommentThread>();
-    sides.places.slice(from, from + MAX_THREADS).forEach((place, offset) => {
+    sides.places.slice(from, to).forEach((place, offset) => {
       const { label: what, ...bar } = barOf(sides, place, from + offset);
       const label = proof ? `${what} · ${proof}` : what;
       const key = JSON.stringify([place.id, bar]);

@@ -4,16 +4,18 @@ import { explain, PlntError } from '../../runtime/protocol/errors.ts';
 import type { Runtime } from '../runtime.ts';
 import type { ShownSession } from '../shown-session.ts';
 import { registerTextFiles, stamp } from './text-files.ts';
-import { addressOf, REVIEW_SCHEME } from './uris.ts';
+import { type Address, addressOf, REVIEW_SCHEME } from './uris.ts';
 
 interface Version {
   /** Null once nothing is pending in the file. */
   sides: Sides | null;
-  mtime: number;
+  /** A side keeps its time while its text stays the same, so that VS Code does not load it again. */
+  mtimes: Record<Address['side'], number>;
 }
 
 interface Entry {
   latest: Promise<Version>;
+  /** The last that has arrived. */
   settled?: Version;
   /** The file's row in the list of changes when the sides were fetched. */
   row: string | undefined;
@@ -44,19 +46,21 @@ export function createSideDocuments(
   const openUris = (path: string): vscode.Uri[] =>
     vscode.workspace.textDocuments.map(({ uri }) => uri).filter((uri) => addressOf(uri)?.path === path);
 
-  async function request(path: string): Promise<Version> {
+  async function request(path: string, old?: Version): Promise<Version> {
+    let sides: Sides | null = null;
     try {
-      const sides =
-        shown.id && rowOf(path) ? await runtime.call('sides', { session_id: shown.id, path }) : null;
-      return { sides, mtime: stamp() };
+      if (shown.id && rowOf(path)) sides = await runtime.call('sides', { session_id: shown.id, path });
     } catch (error) {
-      if (error instanceof PlntError && error.code === 'not_found') return { sides: null, mtime: stamp() };
-      throw error;
+      if (!(error instanceof PlntError && error.code === 'not_found')) throw error;
     }
+    const mtimeOf = (side: Address['side']): number =>
+      old && old.sides?.[side] === sides?.[side] ? old.mtimes[side] : stamp();
+    return { sides, mtimes: { before: mtimeOf('before'), after: mtimeOf('after') } };
   }
 
-  function reload(path: string): Entry {
-    const entry: Entry = { latest: request(path), row: rowOf(path) };
+  function reload(path: string, old?: Entry): Entry {
+    const latest = Promise.resolve(old?.latest.catch(() => undefined)).then((last) => request(path, last));
+    const entry: Entry = { latest, settled: old?.settled, row: rowOf(path) };
     entries.set(path, entry);
     entry.latest.then(
       (version) => {
@@ -79,19 +83,19 @@ export function createSideDocuments(
     await shown.load();
     // A tab that has outlived its change reads as empty for the moment before it is closed.
     if (address.session_id !== shown.id) return { text: '', mtime: stamp() };
-    const { sides, mtime } = await versionOf(address.path);
-    return { text: sides?.[address.side] ?? '', mtime };
+    const { sides, mtimes } = await versionOf(address.path);
+    return { text: sides?.[address.side] ?? '', mtime: mtimes[address.side] };
   });
 
   function follow(touched: ReadonlySet<string>): void {
     if (owner !== shown.id) entries.clear();
     owner = shown.id;
-    for (const [path, { row }] of [...entries]) {
-      if (!touched.has(path) && row === rowOf(path)) continue;
+    for (const [path, entry] of [...entries]) {
+      if (!touched.has(path) && entry.row === rowOf(path)) continue;
       entries.delete(path);
       const uris = openUris(path);
       if (uris.length === 0) continue;
-      reload(path);
+      reload(path, entry);
       files.announce(uris);
     }
   }

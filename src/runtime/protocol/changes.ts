@@ -47,8 +47,7 @@ export const Sides = z.object({
   before: z.string().nullable(),
   /** What the user would have after accepting. In a conflict, the agents' text wins where the two clash. */
   after: z.string().nullable(),
-  /** The text that the agents started from, and their own result: the other two sides of a merge. */
-  base: z.string().nullable(),
+  /** The agents' own result, without what the user has edited since. */
   proposal: z.string().nullable(),
   places: z.array(z.object({ id: z.string(), before: LineRange, after: LineRange, conflict: z.boolean() })),
 });

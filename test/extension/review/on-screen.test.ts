@@ -118,6 +118,35 @@ describe('the review, in VS Code', function () {
     );
   });
 
+  it('shows the whole bar of a long new file, a deleted and an edited one, in a window too narrow for two sides', async () => {
+    const size = page.viewportSize();
+    await page.setViewportSize({ width: 960, height: 800 });
+    await propose(
+      { 'n2-deleted.txt': 'gone\n'.repeat(90), 'n3-edited.txt': numbered(90) },
+      {
+        coder: [
+          create('n1-new.txt', numbered(90)),
+          shell('rm n2-deleted.txt'),
+          editLine('n3-edited.txt', 70, 'x'),
+        ],
+      },
+    );
+    for (const label of ['New file', 'Deleted file', 'Change 1 of 1']) {
+      await bar(editor, label).waitFor();
+      await until(async () => {
+        const [inner, outer] = [
+          await bar(editor, label).boundingBox(),
+          await page.locator('.monaco-diff-editor').boundingBox(),
+        ];
+        return inner && inner.y >= outer.y - 1 && inner.y + inner.height <= outer.y + outer.height;
+      }, `all of the bar "${label}" to be in view`);
+      await picture(editor, `review-inline-${label.split(' ')[0].toLowerCase()}`);
+      await action(bar(editor, label), /^Reject/).click();
+    }
+    await allClosed();
+    await page.setViewportSize(size);
+  });
+
   it("warns before rejecting an agent's work that another built on, and exports the rest", async () => {
     await propose({}, { coder: [create('lib.txt', 'lib\n')], tester: [create('lib.test.txt', 'test\n')] });
     await editor.command('plnt: group changes by agent');
@@ -195,7 +224,7 @@ describe('the review, in VS Code', function () {
     await region(editor, 'Agent coder').waitFor();
     await editor.command('View: Show Explorer');
     release();
-    await button(editor.toast('coder waits'), 'Show').click();
+    await button(editor.toast('coder wants'), 'Show').click();
     await button(approval('denied.txt'), 'Deny').click();
     await button(approval('allowed.txt'), 'Allow').click();
     await row(/allowed\.txt/).waitFor();

@@ -237,6 +237,21 @@ describe("the user's own edits", () => {
     );
   });
 
+  it('are merged when they are made during the run, on another line', async () => {
+    put(folder, { 'during.txt': numbered(40) });
+    const { hold, release } = gate();
+    model.plan({ coder: [editLine('during.txt', 35, 'agent'), { text: 'All done.', hold }] });
+    await plnt.chat.ask('change it');
+    await until(() => pending().length === 1);
+    const document = await openDocument('during.txt');
+    await replaceLine(document, 2, 'mine');
+    await document.save();
+    release();
+    await finished(plnt);
+    await command('acceptAll');
+    assert.equal(read(folder, 'during.txt'), numbered(40, { 2: 'mine', 35: 'agent' }));
+  });
+
   async function clash(name) {
     await propose(
       { [name]: numbered(40) },

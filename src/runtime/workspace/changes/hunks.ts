@@ -140,7 +140,6 @@ export function sidesOf(file: PendingFile): Sides {
     file: summaryOf(file, hunks),
     before: sideText(baseOf(shown)),
     after: sideText(proposalOf(shown)),
-    base: sideText(baseOf((file.from && !file.whole ? file.from : file).stored)),
     proposal: sideText(proposalOf(file.stored)),
     places: hunks.map(({ id, before, after, conflict }) => ({ id, before, after, conflict })),
   };

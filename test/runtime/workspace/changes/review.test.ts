@@ -172,9 +172,9 @@ describe('review', () => {
       const result = await p.apply();
       assert.deepEqual([pathsOf(result.files), pathsOf(result.conflicts)], [['g'], ['f']]);
       assert.deepEqual([p.read('f'), p.read('g')], [text({ 2: 'user', 35: 'user' }), 'G\n']);
-      const { after, base, proposal } = await p.sides('f');
+      const { after, proposal } = await p.sides('f');
       assert.equal(after, text({ 2: 'user', 10: 'clean', 35: 'agent' }));
-      assert.deepEqual([base, proposal], [text(), text({ 10: 'clean', 35: 'agent' })]);
+      assert.equal(proposal, text({ 10: 'clean', 35: 'agent' }));
     });
 
     it('applies the rest once the clashing hunk is rejected', async () => {
