@@ -41,7 +41,7 @@ export function openaiResponses(choice: ModelChoice): Provider {
   /** Reasoning that the server could not decrypt, as after a change of key or model. */
   const refused = new WeakSet<object>();
 
-  function stream({ name, request, room }: Call, progress: Progress): Promise<RawReply> {
+  function stream({ name, request, room, traits }: Call, progress: Progress): Promise<RawReply> {
     const { tools, output_schema, effort, messages } = request;
     const once = (): Promise<RawReply> => {
       const body = {
@@ -51,7 +51,7 @@ export function openaiResponses(choice: ModelChoice): Provider {
         store: false,
         include: ['reasoning.encrypted_content'],
         reasoning: { summary: 'auto', effort },
-        ...(choice.max_tokens && { max_output_tokens: room }),
+        ...((choice.max_tokens ?? traits.local) && { max_output_tokens: room }),
         ...(tools.length && { tools: tools.map((tool) => ({ type: 'function', ...tool, strict: false })) }),
         ...(output_schema && { text: { format: { type: 'json_schema', ...namedSchema(output_schema) } } }),
         instructions: systemWithSchema(request).toWellFormed(),

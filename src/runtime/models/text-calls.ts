@@ -10,6 +10,8 @@ const MARKED_CALL =
   /<tool_call>\s*(?:[{[<]|\w+\s*[(<{]|$)|<function=[\w-]+>|\[TOOL_CALLS\]\s*(?:\[|[\w-]+[[{])|<\|python_tag\|>/g;
 const OPENS_AS_JSON = /^\s*(```\w*\s*)?(\[\s*)?\{/;
 const MAY_OPEN_AS_JSON = /^\s*(`{1,2}|(```\w*\s*)?(\[\s*)?)$/;
+/** An opening is read again with each piece, so a longer one is held back for good. */
+const MAX_OPENING = 100;
 /** A model may go on to make up its call's result, and to act on that. */
 const INVENTED_RESULT = /(?<=<\/tool_call>)\s*<tool_response>[^]*/;
 const THINKING = /^\s*<think>([^]*?)(?:<\/think>\s*|$)/;
@@ -38,10 +40,11 @@ export function gateText(
   function push(piece: string): void {
     held += piece;
     if (state === 'opening') {
-      const start = held.trimStart();
-      if (start.startsWith('<think>')) [state, held] = ['thinking', start.slice('<think>'.length)];
-      else if ('<think>'.startsWith(start) || (hasTools && MAY_OPEN_AS_JSON.test(held))) return;
-      else [state, held] = [hasTools && OPENS_AS_JSON.test(held) ? 'holding' : 'text', start];
+      held = held.trimStart();
+      const undecided = hasTools && MAY_OPEN_AS_JSON.test(held);
+      if (held.startsWith('<think>')) [state, held] = ['thinking', held.slice('<think>'.length)];
+      else if ('<think>'.startsWith(held) || (undecided && held.length < MAX_OPENING)) return;
+      else state = undecided || (hasTools && OPENS_AS_JSON.test(held)) ? 'holding' : 'text';
     }
     if (state === 'thinking') {
       const thought = take(firstPossible(held, ['</think>']));
@@ -147,30 +150,34 @@ function callsInJson(text: string): RawCall[] | undefined {
 }
 
 function callsInLines(text: string): RawCall[] | undefined {
-  return callsInJson(
-    `[${text
-      .trim()
-      .split(/\s*\n\s*/)
-      .join()}]`,
-  );
+  const lines = text.split('\n').filter((line) => line.trim());
+  return callsInJson(`[${lines.join()}]`);
 }
 
 /** `<function=NAME><parameter=KEY>VALUE</parameter></function>`, where only the schema tells a value's type. */
 function callsInTags(text: string, { tools }: ModelRequest): RawCall[] | undefined {
-  const calls = [...text.matchAll(/<function=([\w-]+)>([^]*?)<\/function>/g)].map(
-    ([, name = '', body = '']) => {
-      if (body.trimStart().startsWith('{')) return rawCall(name, body);
-      const { properties } = tools.find((tool) => tool.name === name)?.parameters ?? {};
-      const args = [...body.matchAll(/<parameter=([\w-]+)>\n?([^]*?)\n?<\/parameter>/g)].map(
-        ([, key = '', value = '']) => {
-          const isText = (properties as Record<string, JsonSchema> | undefined)?.[key]?.type === 'string';
-          return [key, isText ? value : (parseJson(value) ?? value)];
-        },
-      );
-      return rawCall(name, Object.fromEntries(args));
-    },
-  );
+  const calls = elements(text, 'function').map(([name, body]) => {
+    if (body.trimStart().startsWith('{')) return rawCall(name, body);
+    const { properties } = tools.find((tool) => tool.name === name)?.parameters ?? {};
+    const args = elements(body, 'parameter').map(([key, lines]) => {
+      const value = lines.replace(/^\n|\n$/g, '');
+      const isText = (properties as Record<string, JsonSchema> | undefined)?.[key]?.type === 'string';
+      return [key, isText ? value : (parseJson(value) ?? value)];
+    });
+    return rawCall(name, Object.fromEntries(args));
+  });
   return calls.length ? calls : undefined;
+}
+
+/** The name and body of each `<TAG=NAME>BODY</TAG>`. One pattern would search on from every tag that is never closed. */
+function elements(text: string, tag: string): [string, string][] {
+  return text
+    .split(`</${tag}>`)
+    .slice(0, -1)
+    .flatMap((part): [string, string][] => {
+      const [, name, body = ''] = new RegExp(`<${tag}=([\\w-]+)>([^]*)`).exec(part) ?? [];
+      return name ? [[name, body]] : [];
+    });
 }
 
 function rawCall(name: string, args: unknown): RawCall {
