@@ -1,10 +1,10 @@
 import * as vscode from 'vscode';
 import { PlntError } from '../../runtime/protocol/errors.ts';
-import { pathInside } from '../folders.ts';
-import { notify, registerCommands, reporting } from '../notices.ts';
+import { registerCommands } from '../notices.ts';
 import type { Parts } from '../parts.ts';
 import { setApproval, switchApproval } from './approval-commands.ts';
 import type { AgentParts } from './asking.ts';
+import { followAuthoring } from './authoring.ts';
 import {
   configureAgent,
   install,
@@ -74,25 +74,10 @@ export function createAgents(all: Parts): vscode.Disposable {
     open_path: ({ path, line }) => openPath(path, line),
   };
 
-  /** An install is frozen, which its author would otherwise find out by running the old one. */
-  async function followSource({ uri }: vscode.TextDocument): Promise<void> {
-    const edited = overview
-      .latest()
-      .overview?.installs.find(({ source }) => source && pathInside(source, uri) !== undefined);
-    if (!edited) return;
-    const { name } = edited;
-    const { installs } = await overview.load();
-    // It is said once for each change that is not yet installed, however often the file is saved.
-    if (!edited.upgrade && installs.some((install) => install.name === name && install.upgrade))
-      notify('info', `The source of ${name} has changed. The installed copy runs until you upgrade it.`, {
-        Upgrade: () => commands.upgradeAgent(name),
-      });
-  }
-
   return vscode.Disposable.from(
     overview,
     panel,
     registerCommands(commands),
-    vscode.workspace.onDidSaveTextDocument((document) => reporting(() => followSource(document))),
+    followAuthoring(overview, commands.upgradeAgent),
   );
 }

@@ -18,6 +18,7 @@ export function createOverview({ call }: Runtime): Overview {
   const loaded = new vscode.EventEmitter<void>();
   let latest: ReturnType<Overview['latest']> = { overview: null, failure: null };
   let loads = 0;
+  let shown = 0;
   let folder = openFolder();
 
   function workspace(): string | undefined {
@@ -30,7 +31,8 @@ export function createOverview({ call }: Runtime): Overview {
   async function load(): Promise<AgentsOverview> {
     const turn = ++loads;
     const settle = (outcome: typeof latest): void => {
-      if (turn !== loads) return;
+      if (turn < shown) return;
+      shown = turn;
       latest = outcome;
       loaded.fire();
     };

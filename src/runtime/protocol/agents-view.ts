@@ -1,6 +1,6 @@
 /** What passes between the editor's Agents view and the extension. */
 import type { ApprovalRequest } from './approvals.ts';
-import type { AgentsOverview, Config } from './bundles.ts';
+import type { AgentsOverview, BundleError, Config } from './bundles.ts';
 import type { RuntimeApi } from './operations.ts';
 import type { Signature } from './rpc.ts';
 
@@ -60,4 +60,10 @@ export function secretsOf(overview: AgentsOverview): { name: string; stored: boo
     stored: secrets.includes(name),
     users: users.filter((user) => user.required_secrets.includes(name)).map((user) => user.name),
   }));
+}
+
+/** The error's text without the place that it starts with. */
+export function causeOfFault({ error, file, line }: BundleError): string {
+  const place = `${file}${line ? `:${line}` : ''}: `;
+  return error.startsWith(place) ? error.slice(place.length) : error;
 }

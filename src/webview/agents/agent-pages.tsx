@@ -60,7 +60,17 @@ export function InstallPage({ install }: { install: Item<'installs'> }): VNode {
       <Button onClick={command('uninstallAgent', name)}>Uninstall</Button>
     </>
   );
-  const facts = [version, !enabled && 'Disabled', source ? <PathLink path={source} /> : 'From the catalog'];
+  const facts = [
+    version,
+    !enabled && 'Disabled',
+    source ? (
+      <>
+        From <PathLink path={source} />
+      </>
+    ) : (
+      'From the catalog'
+    ),
+  ];
   return (
     <Page icon="robot" {...{ name, facts, description, buttons }}>
       <Needs {...install} />

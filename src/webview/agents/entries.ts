@@ -1,5 +1,5 @@
 /** The rows of the Agents view's list. */
-import { type EntryId, secretsOf } from '../../runtime/protocol/agents-view.ts';
+import { causeOfFault, type EntryId, secretsOf } from '../../runtime/protocol/agents-view.ts';
 import type { AgentsOverview, BundleError, ProjectApproval } from '../../runtime/protocol/bundles.ts';
 
 export interface Flag {
@@ -40,12 +40,6 @@ function flagOf({ enabled, approval, missing_secrets, unavailable, upgrade }: St
 /** Its folder and file, which is enough to tell one from another. */
 export function nameOfFault({ path, file = path }: BundleError): string {
   return file.split(/[\\/]/).slice(-2).join('/');
-}
-
-/** The error's text without the place that it starts with. */
-export function causeOfFault({ error, file, line }: BundleError): string {
-  const place = `${file}${line ? `:${line}` : ''}: `;
-  return error.startsWith(place) ? error.slice(place.length) : error;
 }
 
 export function sectionsOf(overview: AgentsOverview): Section[] {

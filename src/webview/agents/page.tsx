@@ -1,11 +1,11 @@
 /** What the pages of details are made of. */
 import type { ComponentChildren, VNode } from 'preact';
+import { causeOfFault } from '../../runtime/protocol/agents-view.ts';
 import { describeApproval } from '../../runtime/protocol/approvals.ts';
 import type { BundleError, ProjectApproval } from '../../runtime/protocol/bundles.ts';
 import { Button } from '../ui/button.tsx';
 import { Icon } from '../ui/icon.tsx';
 import { Notice } from '../ui/notice.tsx';
-import { causeOfFault } from './entries.ts';
 import { useView } from './view.ts';
 
 interface PageProps {
