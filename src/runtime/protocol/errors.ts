@@ -27,7 +27,10 @@ export function messageOf(error: unknown): string {
 }
 
 export function hintOf(error: unknown): string | undefined {
-  return error instanceof PlntError ? error.hint : undefined;
+  if (error instanceof PlntError) return error.hint;
+  return errnoOf(error) === 'ENOSPC'
+    ? 'Free some room on the disk that holds PLNT_HOME (~/.plnt) or the workspace.'
+    : undefined;
 }
 
 /** The cause and its fix as one piece of text. */

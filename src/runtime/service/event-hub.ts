@@ -22,17 +22,22 @@ export interface EventHub {
   /** Passes on what other processes have stored. */
   catchUp: () => void;
   followed: () => string[];
+  /** Tells a session's followers why its run cannot be closed for now. */
+  fail: (session_id: string, error: unknown) => void;
   transcript: (session_id: string) => Transcript;
 }
 
 export interface Following {
   /** Sends what is still queued or stored, and ends. */
   stop: () => void;
+  /** Aborts, with the reason, when the run's end cannot be stored. Events go on once it can. */
+  failed: AbortSignal;
 }
 
 interface Follower {
   take: (event: AnyEvent) => void;
   catchUp: () => void;
+  failing: AbortController;
 }
 
 export function createEventHub(store: TenantStore): EventHub {
@@ -120,10 +125,11 @@ export function createEventHub(store: TenantStore): EventHub {
 
     catchUp();
     for (const events of live.get(session_id)?.values() ?? []) events.forEach(take);
-    const follower = { take, catchUp };
+    const follower = { take, catchUp, failing: new AbortController() };
     const all = (followers.get(session_id) ?? new Set()).add(follower);
     followers.set(session_id, all);
     return {
+      failed: follower.failing.signal,
       stop() {
         if (!all.delete(follower)) return;
         if (!all.size) followers.delete(session_id);
@@ -136,9 +142,11 @@ export function createEventHub(store: TenantStore): EventHub {
     const session = store.sessions.get(session_id);
     const cached = transcripts.get(session_id) ?? emptyTranscript(session);
     const folded = store.events.after(session_id, cached.seq).reduce(applyEvent, cached);
-    transcripts.delete(session_id);
     // What a transaction has read may yet be rolled back.
-    if (!uncommitted) transcripts.set(session_id, folded);
+    if (!uncommitted) {
+      transcripts.delete(session_id);
+      transcripts.set(session_id, folded);
+    }
     if (transcripts.size > CACHED_TRANSCRIPTS) transcripts.delete(transcripts.keys().next().value ?? '');
     return { ...folded, ...session };
   }
@@ -149,6 +157,7 @@ export function createEventHub(store: TenantStore): EventHub {
     follow,
     catchUp: () => followers.forEach((all) => all.forEach((follower) => follower.catchUp())),
     followed: () => [...followers.keys()],
+    fail: (session_id, error) => followers.get(session_id)?.forEach(({ failing }) => failing.abort(error)),
     transcript,
   };
 }

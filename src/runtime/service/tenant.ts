@@ -45,9 +45,15 @@ export function openTenant(host: Host, store: TenantStore): Tenant {
         hub.catchUp();
       }
       seenWrites = writes;
-      hub.followed().forEach(runs.isRunning);
     } catch (error) {
       host.log(error);
+    }
+    for (const session_id of hub.followed()) {
+      try {
+        runs.isRunning(session_id);
+      } catch (error) {
+        hub.fail(session_id, error);
+      }
     }
     if (runs.count() || hub.followed().length) watch();
   }

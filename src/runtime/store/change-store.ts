@@ -1,5 +1,5 @@
 import type { ChangeStore, StoredDecision } from '../protocol/change-store.ts';
-import { type Database, statementsOf } from './sqlite.ts';
+import { type Database, exclusiveOf, statementsOf } from './sqlite.ts';
 
 const SESSION = 'session_id TEXT NOT NULL REFERENCES sessions(id) ON DELETE CASCADE';
 
@@ -31,10 +31,10 @@ export function openChangeStore(db: Database, sessionId: string): ChangeStore {
     sql(text).all(sessionId, ...values) as Row[];
   const data = (from: string, ...values: unknown[]): string | undefined =>
     all<{ data: string }>(`SELECT data FROM ${from}`, ...values)[0]?.data;
-  const transaction = db.transaction((work: () => unknown) => work());
+  const exclusive = exclusiveOf(db);
 
   return {
-    transaction: <T>(work: () => T) => (db.inTransaction ? work() : (transaction.immediate(work) as T)),
+    transaction: (work) => (db.inTransaction ? work() : exclusive(work)),
 
     file: (path) => data('change_files WHERE session_id = ? AND path = ?', path),
     pendingFiles: () =>

@@ -1,13 +1,8 @@
 import type { Memory } from '../protocol/memory.ts';
-import type { Sql } from './sqlite.ts';
+import type { Exclusive, Sql } from './sqlite.ts';
 
 /** One row for each message, so that a step costs the same however long the conversation is. */
-export function openMemory(
-  sql: Sql,
-  exclusive: <T>(work: () => T) => T,
-  session_id: string,
-  name: string,
-): Memory {
+export function openMemory(sql: Sql, exclusive: Exclusive, session_id: string, name: string): Memory {
   let current = '';
   const append = (message: unknown): void => {
     sql('INSERT INTO memories VALUES (NULL, ?, ?, ?, ?)').run(
@@ -22,6 +17,7 @@ export function openMemory(
       const rows = sql<{ fingerprint: string; message: string }>(
         'SELECT fingerprint, message FROM memories WHERE session_id = ? AND name = ? ORDER BY id',
       ).all(session_id, name);
+      current = rows[0]?.fingerprint ?? '';
       return (
         rows[0] && {
           fingerprint: rows[0].fingerprint,

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { errnoOf } from '../protocol/errors.ts';
 import type { Owner } from '../protocol/owner.ts';
+import { storageFault } from './faults.ts';
 import { newId } from './ids.ts';
 import type { Database, OpenSqlite } from './sqlite.ts';
 
@@ -31,19 +32,27 @@ export function openOwner(dir: string, open: OpenSqlite): Owner & { close: () =>
   }
 
   function id(): string {
-    if (lock) return own;
+    try {
+      lock ??= takeLock();
+      return own;
+    } catch (error) {
+      throw storageFault(error, dir);
+    }
+  }
+
+  function takeLock(): Database {
     fs.mkdirSync(dir, { recursive: true, mode: 0o700 });
     for (const other of fs.readdirSync(dir)) {
       const file = path.join(dir, other);
       const made = fs.statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? Infinity;
       if (Date.now() - made > SWEEP_AGE_MS && !isAlive(other)) fs.rmSync(file, { force: true });
     }
-    lock = open(path.join(dir, own)).exec('PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE');
-    return own;
+    return open(path.join(dir, own)).exec('PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE');
   }
 
   function close(): void {
-    lock?.close();
+    if (!lock) return;
+    lock.close();
     lock = undefined;
     fs.rmSync(path.join(dir, own), { force: true });
   }

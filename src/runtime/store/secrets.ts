@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { readJson, writeJson } from './json-file.ts';
+import type { Exclusive } from './sqlite.ts';
 
 export interface Secrets {
   get: (name: string) => string | undefined;
@@ -10,7 +11,7 @@ export interface Secrets {
   remove: (name: string) => boolean;
 }
 
-export function openSecrets(file: string, exclusive: <T>(work: () => T) => T): Secrets {
+export function openSecrets(file: string, exclusive: Exclusive): Secrets {
   const all = (): Map<string, string> =>
     new Map(Object.entries(readJson(file, z.record(z.string(), z.string())) ?? {}));
   return {

@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module';
 import type BetterSqlite3 from 'better-sqlite3';
-import { messageOf, PlntError } from '../protocol/errors.ts';
+import { errnoOf, messageOf, PlntError } from '../protocol/errors.ts';
+import { storageFault } from './faults.ts';
 
 export type Database = BetterSqlite3.Database;
 export type OpenSqlite = (file: string, options?: BetterSqlite3.Options) => Database;
@@ -24,7 +25,7 @@ export function loadSqlite(from: string): OpenSqlite {
     try {
       return new Sqlite(file, options);
     } catch (error) {
-      if ((error as { code?: string }).code !== 'ERR_DLOPEN_FAILED') throw error;
+      if (errnoOf(error) !== 'ERR_DLOPEN_FAILED') throw error;
       const hint = 'On Linux it needs glibc 2.34 or later, as in Ubuntu 22.04, Debian 12 and RHEL 9.';
       throw new PlntError('unavailable', `SQLite did not load: ${messageOf(error)}`, hint);
     }
@@ -36,11 +37,41 @@ type Statement<Row> = BetterSqlite3.Statement<unknown[], Row>;
 /** Gives a statement for its SQL, prepared on first use. */
 export type Sql = <Row = unknown>(source: string) => Statement<Row>;
 
+/** Runs `work` as one transaction, which also keeps every other process's writes out. */
+export type Exclusive = <T>(work: () => T) => T;
+
+function explaining<Args extends unknown[], T>(
+  db: Database,
+  call: (...args: Args) => T,
+): (...args: Args) => T {
+  return (...args) => {
+    try {
+      return call(...args);
+    } catch (error) {
+      // A transaction's work may fail on other files too.
+      throw errnoOf(error)?.startsWith('SQLITE_') ? storageFault(error, db.name) : error;
+    }
+  };
+}
+
+export function exclusiveOf(db: Database): Exclusive {
+  const transaction = db.transaction((work: () => unknown) => work());
+  return explaining(db, <T>(work: () => T) => transaction.immediate(work) as T);
+}
+
 export function statementsOf(db: Database): Sql {
   const prepared = new Map<string, Statement<unknown>>();
+  const prepare = explaining(db, (source: string) => {
+    const statement = db.prepare(source);
+    return Object.assign(statement, {
+      run: explaining(db, statement.run.bind(statement)),
+      get: explaining(db, statement.get.bind(statement)),
+      all: explaining(db, statement.all.bind(statement)),
+    });
+  });
   return <Row>(source: string) => {
     let statement = prepared.get(source);
-    if (!statement) prepared.set(source, (statement = db.prepare(source)));
+    if (!statement) prepared.set(source, (statement = prepare(source)));
     return statement as Statement<Row>;
   };
 }

@@ -9,7 +9,7 @@ import { readJson, writeJson } from './json-file.ts';
 import { forgetMemories, openMemory } from './memories.ts';
 import { openSecrets, type Secrets } from './secrets.ts';
 import { openSessions, type Sessions } from './sessions.ts';
-import { type Database, type OpenSqlite, statementsOf } from './sqlite.ts';
+import { type Database, type Exclusive, exclusiveOf, type OpenSqlite, statementsOf } from './sqlite.ts';
 import { openStandingApprovals, type StandingApprovals } from './standing-approvals.ts';
 import { openUsageBook, type UsageBook } from './usage.ts';
 
@@ -18,8 +18,7 @@ export interface TenantStore {
   id: string;
   dir: string;
   db: Database;
-  /** Runs `work` as one transaction, which also keeps every other process's writes out. */
-  exclusive: <T>(work: () => T) => T;
+  exclusive: Exclusive;
   /** Changes whenever another process has written. */
   foreignWrites: () => number;
   sessions: Sessions;
@@ -39,8 +38,7 @@ export function openTenantStore(id: string, dir: string, open: OpenSqlite): Tena
   const modelFile = path.join(dir, 'model.json');
   const db = openDatabase(path.join(dir, 'data.db'), open);
   const sql = statementsOf(db);
-  const transaction = db.transaction((work: () => unknown) => work());
-  const exclusive = <T>(work: () => T): T => transaction.immediate(work) as T;
+  const exclusive = exclusiveOf(db);
   return {
     id,
     dir,

@@ -50,7 +50,28 @@ describe('the store', () => {
       scratch({ 'data.db': 'not a database, but long enough to look like one'.repeat(9) }),
       'data.db',
     );
-    assert.throws(() => openDatabase(file, open), /data\.db cannot be opened/);
+    assert.throws(() => openDatabase(file, open), /data\.db\. It is damaged/);
+  });
+
+  it('names the file and the fix when the disk is full, in a transaction or not', () => {
+    const store = openTenantStore('t', scratch(), open);
+    const fields = { bundle: null, user_id: null, workspace: null, folder: null, scripted: false };
+    store.sessions.add({ ...fields, session_id: 's' }, false);
+    store.db.pragma('max_page_count = 1');
+    const memory = store.memory('s', 'm');
+    const big = 'x'.repeat(100_000);
+    for (const write of [() => memory.append(big), () => memory.replace('', [big])])
+      assert.throws(write, { message: /data\.db\. The disk is full/, hint: /^Free some room/ });
+    store.db.close();
+  });
+
+  it('reads a file that was saved with a BOM and CRLF, in UTF-8 or UTF-16', () => {
+    const store = openTenantStore('t', scratch(), open);
+    for (const encoding of ['utf8', 'utf16le']) {
+      fs.writeFileSync(path.join(store.dir, 'secrets.json'), '\ufeff{\r\n"A": "é"\r\n}\r\n', encoding);
+      assert.equal(store.secrets.get('A'), 'é');
+    }
+    store.db.close();
   });
 
   it('finds no tenant outside its folder', () => {
