@@ -14,6 +14,8 @@ export interface Limits {
   signal: AbortSignal;
   waiting: Waiting;
   book: (usage: Usage) => void;
+  /** Earlier runs paid for this many tokens of the next call's input. They count as read from the cache, warm or not. */
+  inherit: (tokens: number) => void;
   /** Throws if the agent may not take this step. Else it names the limit that is near, if any. */
   check: (step: number) => string | undefined;
   /** All tokens so far, cache reads included. */
@@ -34,6 +36,7 @@ export function startLimits(budget: Budget, meter: RunMeter, killed: AbortSignal
   let total = 0;
   let counted = 0;
   let lastCall = 0;
+  let inherited = 0;
 
   function resume(): void {
     resumedAt = performance.now();
@@ -60,8 +63,11 @@ export function startLimits(budget: Budget, meter: RunMeter, killed: AbortSignal
 
   function book(usage: Usage): void {
     total += usage.prompt_tokens + usage.completion_tokens;
-    lastCall = usage.prompt_tokens - usage.cached_tokens + usage.completion_tokens;
-    counted += lastCall;
+    const fresh = Math.max(0, usage.prompt_tokens - Math.max(usage.cached_tokens, inherited));
+    inherited = 0;
+    counted += fresh + usage.completion_tokens;
+    // What this call wrote to the cache, the next one reads.
+    lastCall = Math.max(0, fresh - usage.cache_write_tokens) + usage.completion_tokens;
   }
 
   function check(step: number): string | undefined {
@@ -83,5 +89,6 @@ export function startLimits(budget: Budget, meter: RunMeter, killed: AbortSignal
   }
 
   resume();
-  return { signal, waiting, book, check, tokens: () => total, close: () => clearTimeout(timer) };
+  const inherit = (tokens: number): void => void (inherited = tokens);
+  return { signal, waiting, book, inherit, check, tokens: () => total, close: () => clearTimeout(timer) };
 }

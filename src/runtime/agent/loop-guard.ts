@@ -4,8 +4,8 @@ import type { RunMeter } from './call-model.ts';
 export const MAX_REPEATS = 3;
 
 export interface LoopGuard {
-  /** Takes one reply's calls and results, and returns the call that has now come round too often, if any. */
-  see: (calls: readonly ToolCallPart[], results: readonly ToolResultPart[]) => ToolCallPart | undefined;
+  /** Takes one reply's calls and results, and says for each call how often it has now had that result. */
+  see: (calls: readonly ToolCallPart[], results: readonly ToolResultPart[]) => number[];
   /** The agent no longer has its earlier results, so asking again is no loop. */
   forget: () => void;
 }
@@ -18,15 +18,15 @@ export function createLoopGuard(meter: RunMeter): LoopGuard {
       if (edits !== meter.edits) seen.clear();
       edits = meter.edits;
       const inReply = new Set<string>();
-      return calls.find((call, index) => {
+      return calls.map((call, index) => {
         const key = call.name + JSON.stringify(call.args, sortKeys);
-        if (inReply.has(key)) return false;
+        if (inReply.has(key)) return 0;
         inReply.add(key);
         const output = results[index]?.output ?? '';
         const last = seen.get(key);
         const times = last?.output === output ? last.times + 1 : 1;
         seen.set(key, { output, times });
-        return times >= MAX_REPEATS;
+        return times;
       });
     },
     forget: () => seen.clear(),

@@ -15,6 +15,11 @@ export const CUT_OFF =
 export const wrapUp = (limit: string): string =>
   `You are nearly out of ${limit}. Start nothing new. Give your answer now: what is done, what is not, and what you did not check.`;
 
+export const REPEATED =
+  '\n[You made this call before, with the same result. Do something else: a third time stops you.]';
+
+export const IMAGE_REFUSED = '(The user attached an image here, which could not be sent.)';
+
 export const NOT_RUN = 'Not run: the agent was stopped first.';
 
 export const INTERRUPTED =

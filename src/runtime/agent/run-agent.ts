@@ -10,7 +10,7 @@ import { openConversation, type Opening } from './conversation.ts';
 import { type Limits, startLimits } from './limits.ts';
 import { createLoopGuard, MAX_REPEATS } from './loop-guard.ts';
 import { callsOf, textOf, userMessage } from './messages.ts';
-import { projectRules, steering, wrapUp } from './notes.ts';
+import { projectRules, REPEATED, steering, wrapUp } from './notes.ts';
 import { type Approve, type CallScope, runCalls } from './run-calls.ts';
 import { type Failure, failureOf, Stop } from './stop.ts';
 
@@ -107,7 +107,7 @@ async function work(agent: Agent, scope: AgentScope, limits: Limits, progress: P
       tools: tools.map(({ name, description, parameters }) => ({ name, description, parameters })),
     },
     { model, emit, signal, meter, onUsage: limits.book },
-    { changedFiles: () => [...progress.changed], onCompacted: loopGuard.forget },
+    { changedFiles: () => [...progress.changed], onCompacted: loopGuard.forget, onResumed: limits.inherit },
   );
   const reminded = new Map<string, number>();
   let missingTool = agent.spec.require_tool;
@@ -138,8 +138,9 @@ async function work(agent: Agent, scope: AgentScope, limits: Limits, progress: P
     if (results.some((result) => result.ok && result.tool === missingTool)) missingTool = null;
     const room = Math.min(MAX_RULES_LENGTH, conversation.outputRoom() / 2);
     for (const { path, text } of (await rulesFor?.(touched.splice(0))) ?? []) {
-      if (conversation.tell(projectRules(path, clip(text, room)), !path.includes('/')))
-        emit('rules_read', { step, path });
+      const rules = projectRules(path, clip(text, room));
+      if (!path.includes('/')) conversation.carry(rules);
+      if (conversation.tell(rules)) emit('rules_read', { step, path });
     }
   }
 
@@ -155,18 +156,26 @@ async function work(agent: Agent, scope: AgentScope, limits: Limits, progress: P
       emit('guardrail', { step, rule: 'wrap_up', tool: null, action: 'reprompt', skipped_answer: null });
       conversation.add(userMessage(wrapUp(near)));
     }
-    for (const text of progress.unread.splice(0)) conversation.tell(steering(text, step), true);
+    for (const text of progress.unread.splice(0)) {
+      conversation.add(userMessage(steering(text, step)));
+      conversation.carry(steering(text, step));
+    }
     const reply = await conversation.ask(step, !missingTool && !checkOutput);
 
     if (reply.stop === 'tool_calls') {
       conversation.add({ role: 'assistant', content: reply.content });
       const calls = callsOf(reply.content);
       const results = await runCalls(calls, scopeAt(step));
-      conversation.add({ role: 'user', content: results });
+      const repeats = loopGuard.see(calls, results);
+      const warned = results.map((result, index) =>
+        repeats[index] === MAX_REPEATS - 1 ? { ...result, output: result.output + REPEATED } : result,
+      );
+      conversation.add({ role: 'user', content: warned });
       await afterCalls(step, results);
-      // Only cut-off replies in a row are hopeless.
+      // Only cut-off or empty replies in a row are hopeless.
       reminded.delete('output_limit');
-      const looping = loopGuard.see(calls, results)?.name;
+      reminded.delete('empty_answer');
+      const looping = calls[repeats.indexOf(MAX_REPEATS)]?.name;
       if (!looping) continue;
       emit('guardrail', { step, rule: 'loop', tool: looping, action: 'refused', skipped_answer: null });
       const cause = `The loop guard stopped the agent: it made the same ${looping} call ${MAX_REPEATS} times, with the same result.`;

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { withBundle } from '../../support/bundles.ts';
-import { call } from '../../support/model-server.ts';
+import { call, gate } from '../../support/model-server.ts';
 import { closeAll, startCli, startRuntime, startService, startWorld } from '../../support/runtime.ts';
 import { until } from '../../support/scratch.ts';
 
@@ -116,6 +116,44 @@ describe("an agent's conversation", () => {
     assert.equal(model.requests.filter(({ purpose }) => purpose === 'compact').length, 2);
     assert.match(turn.error, /outgrew the context window.*2 attempts/);
     assert.match(turn.hint, /larger context window/);
+  });
+
+  it('takes a follow-up to a message that was too long for the window', async () => {
+    const { ask } = await startRuntime(
+      { compact: ['A long log.'], agents: { coder: ['Hello.'] } },
+      { server: { window: 8000 }, expectFaults: true },
+    );
+    const { session_id, turn } = await ask('log '.repeat(30_000), coder);
+    assert.equal(turn.outcome, 'error');
+    assert.equal((await ask('just say hello', { session_id })).turn.reply.text, 'Hello.');
+  });
+
+  it('takes a follow-up to a message whose image was refused, and keeps the images that were taken', async () => {
+    const { ask, model } = await startRuntime(({ images }) =>
+      images > 1 ? { status: 400, error: 'Could not process image' } : 'Seen.',
+    );
+    const message = {
+      attachments: [{ kind: 'image', label: 'a.png', media_type: 'image/png', base64: 'AAAA' }],
+    };
+    const { session_id } = await ask('one', { ...coder, message });
+    assert.equal((await ask('two', { session_id, message })).turn.outcome, 'error');
+    assert.equal((await ask('go without', { session_id })).turn.outcome, 'ok');
+    assert.equal(model.requests.at(-1).images, 1);
+  });
+
+  it('passes on the same steering again in a later run', async () => {
+    const gates = [gate(), gate()];
+    const replies = gates.flatMap(({ hold }) => [{ text: 'Long.', hold }, 'Short.']);
+    const runtime = await startRuntime({ agents: { coder: replies } });
+    const session_id = await runtime.session(coder);
+    for (const { release } of gates) {
+      const run = await runtime.send('explain', { session_id });
+      await until(() => run.of('text_delta').length);
+      await runtime.call('steer', { session_id, agent_id: 'coder', text: 'be brief' });
+      release();
+      assert.equal((await run.done).turn.reply?.text, 'Short.');
+    }
+    assert.equal(runtime.model.requests.at(-1).text.match(/be brief/g).length, 2);
   });
 
   it('says so when the task alone is too long for the window', async () => {

@@ -74,6 +74,24 @@ describe("an agent's guards", () => {
     assert.match(run.of('killed')[0].reason, /budget of 1000 tokens/);
   });
 
+  it('does not expect a call that filled the cache to cost as much again', async () => {
+    const first = { ...readA, usage: { input: 10, output: 10, cache_write: 600 } };
+    const runtime = await startRuntime({ agents: { helper: [first, 'Done.'] } });
+    const run = await runtime.ask('go', await withBundle(runtime, { more: '[budget]\ntokens = 1000' }));
+    assert.deepEqual([run.turn.outcome, actions(run)], ['ok', []]);
+  });
+
+  it("does not spend a follow-up's budget on the earlier conversation, once the cache is cold", async () => {
+    const cold = { ...readA, usage: { input: 10, output: 10, cache_write: 11_000 } };
+    const runtime = await startRuntime({ agents: { helper: ['word '.repeat(6000), cold, 'Done.'] } });
+    const { session_id } = await runtime.ask(
+      'go',
+      await withBundle(runtime, { more: '[budget]\ntokens = 10000' }),
+    );
+    const run = await runtime.ask('go on', { session_id });
+    assert.deepEqual([run.turn.outcome, actions(run)], ['ok', []]);
+  });
+
   it('aborts a model call when the time is up', async () => {
     const runtime = await startRuntime({ agents: { helper: [{ text: 'Hm', stall: true }] } });
     const { turn } = await runtime.ask(
@@ -93,6 +111,20 @@ describe("an agent's guards", () => {
     const { turn } = await ask('go');
     assert.equal(model.requests.length, 1 + 3 * 3);
     assert.match(turn.error, /loop guard.*read_file call 3 times/);
+  });
+
+  it('warns the model of a call that it has made twice', async () => {
+    const { ask, model } = await startRuntime({ agents: { coder: [readA, readA, 'Done.'] } });
+    await ask('go', coder);
+    assert.deepEqual(
+      model.requests.slice(1).map(({ results }) => /a third time stops you/.test(results[0].output)),
+      [false, true],
+    );
+  });
+
+  it('bears with empty replies that have work between them', async () => {
+    const { ask } = await startRuntime({ agents: { coder: ['', readA, '', 'Done.'] } });
+    assert.equal((await ask('go', coder)).turn.reply.text, 'Done.');
   });
 
   it('sees no loop in the same call after each edit', async () => {
