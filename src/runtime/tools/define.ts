@@ -54,11 +54,11 @@ export function fit(text: string, limit: number): string {
   return text.length <= limit ? text : clip(text, Math.max(0, limit - 50)).slice(0, limit);
 }
 
-/** As many of the first lines as fit in `limit` characters when joined. */
+/** As many of the first lines as fit in `limit` bytes when joined. Bytes follow tokens more closely than characters do. */
 export function linesWithin(lines: Iterable<string>, limit: number): string[] {
   const kept: string[] = [];
   for (const line of lines) {
-    if ((limit -= line.length + 1) < 0) break;
+    if ((limit -= Buffer.byteLength(line) + 1) < 0) break;
     kept.push(line);
   }
   return kept;

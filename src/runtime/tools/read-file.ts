@@ -43,7 +43,10 @@ export function readFile({ copy, seen }: Binding): Tool {
       const room = Math.min(MAX_OUTPUT, outputLimit) - FOOTER_ROOM;
       const shown = linesWithin(numberedLines(lines, first, until, room), room);
       const last = first + shown.length - 1;
-      seen.saw(path, bytes, { first, last, total });
+      const whole = shown.flatMap((row, at) =>
+        row === numbered(first + at, lines[first + at - 1] as string) ? first + at : [],
+      );
+      seen.saw(path, bytes, { whole, total });
       if (last < total) shown.push(`[Lines ${first}-${last} of ${total}. Read on with start=${last + 1}.]`);
       return { output: shown.join('\n'), read: [path] };
     },
@@ -53,6 +56,8 @@ export function readFile({ copy, seen }: Binding): Tool {
 /** A line that could never fit loses its middle, so that reading always moves on. */
 function* numberedLines(lines: string[], first: number, last: number, room: number): Iterable<string> {
   for (let number = first; number <= last; number++) {
-    yield fit(numbered(number, lines[number - 1] as string), room - 1);
+    const row = numbered(number, lines[number - 1] as string);
+    const size = Buffer.byteLength(row);
+    yield size < room ? row : fit(row, Math.floor((room - 1) / (size === row.length ? 1 : 3)));
   }
 }

@@ -22,6 +22,10 @@ export function writeFile(binding: Binding): Tool {
     input: z.strictObject({ path: z.string(), content: z.string() }),
     read_only: false,
     async run({ path: asked, content }, context) {
+      if (/[\\/]$/.test(asked)) {
+        const hint = 'Name a file. Its folders are made with it.';
+        throw new PlntError('invalid', `${asked} names a folder, so nothing was written.`, hint);
+      }
       let written!: { path: string; bytes: Buffer };
       const change = await copy.update(asked, writerOf(binding, context), ({ path, bytes }) => {
         written = { path, bytes: withText(bytes, content) };

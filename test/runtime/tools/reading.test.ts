@@ -61,6 +61,26 @@ describe('read_file', () => {
     assert.deepEqual(got, lines);
   });
 
+  it('counts its 64 KB in bytes', async () => {
+    const { call } = await workspace({
+      'many.txt': '漢字漢字漢字\n'.repeat(9000),
+      'one.txt': '漢'.repeat(40_000),
+    });
+    for (const path of ['many.txt', 'one.txt']) {
+      const size = Buffer.byteLength((await call('read_file', { path })).output);
+      assert.ok(size > 60_000 && size <= 64 * 1024, `${size} bytes of ${path}`);
+    }
+  });
+
+  it('does not count a line that lost its middle as read', async () => {
+    const { call, refused } = await workspace({ 'data.json': `[${'1,'.repeat(50_000)}2]\n` });
+    await call('read_file', { path: 'data.json' });
+    assert.match(
+      await refused('write_file', { path: 'data.json', content: '[1]' }),
+      /lines that you have not read/,
+    );
+  });
+
   it('moves on past a line that is too long to show', async () => {
     const { call } = await workspace({ 'min.js': `A${'x'.repeat(2e6)}Z\nnext\n` });
     assert.match(

@@ -22,6 +22,11 @@ describe('write_file', () => {
     assert.deepEqual([await inCopy('a/b.txt'), fs.readdirSync(folder)], ['3\n', []]);
   });
 
+  it('makes no file of a path that names a folder', async () => {
+    const { refused } = await workspace({});
+    assert.match(await refused('write_file', { path: 'src/', content: '' }), /src\/ names a folder/);
+  });
+
   it('replaces a file only after all of it was read', async () => {
     const { call, refused, inCopy } = await workspace({ f: FORTY });
     const write = { path: 'f', content: 'new\n' };
