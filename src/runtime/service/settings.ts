@@ -15,8 +15,6 @@ export interface Settings {
   runMaxUsd: number;
   workspaceMaxMb: number;
   workspaceInclude: string[];
-  /** The operator's answers for when nobody can be asked. */
-  allow: { unsandboxed: boolean; network: boolean };
   ripgrep: string | undefined;
   /** Undefined leaves it to the host. */
   workspaceGit: boolean | undefined;
@@ -58,6 +56,9 @@ export function parseSettings(env: Environment): Settings {
       .map((item) => item.trim())
       .filter(Boolean);
 
+  // Approvals read these when they need them.
+  for (const name of Object.keys(env)) if (name.startsWith('PLNT_ALLOW_')) flag(name);
+
   return {
     env,
     bundlePath: list('PLNT_BUNDLE_PATH', path.delimiter),
@@ -72,10 +73,6 @@ export function parseSettings(env: Environment): Settings {
     runMaxUsd: amount('PLNT_RUN_MAX_USD', 5, 'number'),
     workspaceMaxMb: amount('PLNT_WORKSPACE_MAX_MB', 4096, 'number'),
     workspaceInclude: list('PLNT_WORKSPACE_INCLUDE', ','),
-    allow: {
-      unsandboxed: flag('PLNT_ALLOW_UNSANDBOXED') ?? false,
-      network: flag('PLNT_ALLOW_NETWORK') ?? false,
-    },
     ripgrep: textOf('PLNT_RIPGREP'),
     workspaceGit: flag('PLNT_WORKSPACE_GIT'),
     allowPrivateAddresses: flag('PLNT_ALLOW_PRIVATE_ADDRESSES') ?? false,

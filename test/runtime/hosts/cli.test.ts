@@ -1,10 +1,11 @@
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { bundleFolder } from '../../support/bundles.ts';
 import { call } from '../../support/model-server.ts';
-import { chat, closeAll, plan, plnt, startCli, startWorld } from '../../support/runtime.ts';
+import { skip } from '../../support/needs.ts';
+import { builtRoot, chat, closeAll, plan, plnt, startCli, startWorld } from '../../support/runtime.ts';
 import { put, read, scratch, until } from '../../support/scratch.ts';
 
 const text = (changed = {}) =>
@@ -21,6 +22,12 @@ async function edited(replies, followUp = []) {
     { files: { 'f.txt': text() } },
   );
   return { world, id: idOf(await plnt(world, ['run', 'coder', 'edit it'])) };
+}
+
+/** In `line`, "$@" is plnt. It blocks this process, so the model cannot answer. */
+async function inShell({ folder, env }, line) {
+  const cli = path.join(await builtRoot(), 'dist', 'cli.js');
+  return spawnSync('sh', ['-c', line, 'sh', process.execPath, cli], { cwd: folder, env, encoding: 'utf8' });
 }
 
 describe('the CLI', () => {
@@ -80,7 +87,7 @@ describe('the CLI', () => {
     const world = await startWorld({ agents: { coder: ['One.', write('b.txt'), 'Two.'] } });
     const id = idOf(await plnt(world, ['run', 'coder', 'first']));
     const { stdout, code } = await plnt(world, ['ask', '-', '--session', id, '--json', '--apply'], {
-      input: '\ufeffsecond\n',
+      input: '\ufeffsecond\r\n',
     });
     const events = stdout
       .trimEnd()
@@ -95,6 +102,32 @@ describe('the CLI', () => {
       [...events.keys()],
     );
     assert.equal(read(world.folder, 'b.txt'), 'new\n');
+  });
+
+  it('reads a message in UTF-16', async () => {
+    const world = await startWorld({ decide: [chat('Hi.')] });
+    await plnt(world, ['ask', '-'], { input: Buffer.from('\ufeffhé\r\nthere', 'utf16le') });
+    assert.match(world.model.requests[0].text, /<user_message>\nhé\nthere\n/);
+  });
+
+  it('fails when its output cannot be written, and not when the reader has left', async function () {
+    if (process.platform !== 'linux') skip(this, 'It needs /dev/full.');
+    const { world, id } = await edited([edit(35, 'agent')]);
+    const full = await inShell(world, `"$@" diff ${id} > /dev/full`);
+    assert.equal(full.status, 1);
+    assert.match(full.stderr, /Standard output is incomplete: ENOSPC/);
+    const unread = await startCli(world, ['diff', id]);
+    unread.child.stdout.destroy();
+    assert.equal((await unread.done).code, 0);
+  });
+
+  it('says so when the current folder has gone, or the home is a file', async function () {
+    if (process.platform === 'win32') skip(this, 'It needs sh.');
+    const world = await startWorld({});
+    const gone = await inShell(world, 'mkdir x; cd x; rmdir ../x; "$@" sessions');
+    assert.match(gone.stderr, /^error: The current folder no longer exists\.\n.*\n$/);
+    const file = await inShell(world, 'PLNT_HOME=a.txt "$@" sessions');
+    assert.match(file.stderr, /^error: plnt cannot keep its data in .*\nPoint PLNT_HOME.*\n$/);
   });
 
   it('applies nothing after a run that did not answer', async () => {
@@ -254,6 +287,10 @@ describe('the CLI', () => {
     [['frobnicate'], 2, /unknown command/],
     [['run', 'coder', 'go', '--config', 'bare'], 2, /name=value/],
     [['ask', 'go', '--session', 'x', '--workspace', '.'], 2, /keeps its workspace/],
+    [['ask', '- one, - two'], 2, /after -- if it starts with a dash/],
+    [['ask', 'go', '--session', ''], 2, /cannot be empty/],
+    [['run', 'coder', 'go', '--secret', 'sk-bare-value'], 2, /^(?![^]*sk-bare).*NAME=value/],
+    [['ask', 'go', '--attach', '..'], 1, /is outside .*agents cannot read it/],
     [['ask', ' '], 1, /the message is empty/],
     [['ask', 'go', '--workspace', 'nowhere'], 1, /nowhere does not exist/],
     [['ask', 'go', '--workspace', 'demo:nope'], 1, /notes-api/],

@@ -16,6 +16,8 @@ describe('settings', () => {
     ['PLNT_RUN_MAX_USD', '$5'],
     ['PLNT_AGENT_WALL_SECONDS', 'Infinity'],
     ['PLNT_READ_ONLY', 'maybe'],
+    ['PLNT_ALLOW_NETWORK', 'y'],
+    ['PLNT_ALLOW_MCP', 'always'],
   ]) {
     it(`refuse ${name}=${value} by name`, () => {
       assert.throws(() => parseSettings({ [name]: value }), { message: `${name} is "${value}".` });

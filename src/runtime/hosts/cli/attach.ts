@@ -11,8 +11,18 @@ export function attachmentFor(name: string, cwd: string, folder: string): Attach
   const file = path.resolve(media_type ? cwd : folder, name);
   const stat = fs.statSync(file, { throwIfNoEntry: false });
   if (!stat) throw new PlntError('invalid', `${file} does not exist, so it cannot be attached.`);
-  if (stat.isDirectory() || !media_type)
-    return { kind: stat.isDirectory() ? 'folder' : 'file', label: name, path: name };
+  if (stat.isDirectory() || !media_type) {
+    const inside = path.relative(folder, fs.realpathSync.native(file));
+    if (inside.split(path.sep)[0] === '..' || path.isAbsolute(inside)) {
+      const hint = 'Copy it into the workspace, or put its text into the message.';
+      throw new PlntError('invalid', `${file} is outside ${folder}, so agents cannot read it.`, hint);
+    }
+    return {
+      kind: stat.isDirectory() ? 'folder' : 'file',
+      label: name,
+      path: inside.replaceAll(path.sep, '/') || '.',
+    };
+  }
   if (stat.size > MAX_IMAGE_BYTES) {
     throw new PlntError(
       'limit',

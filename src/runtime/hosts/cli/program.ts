@@ -1,6 +1,7 @@
 import { Command, CommanderError } from 'commander';
 import { version } from '../../../../package.json';
 import type { Environment } from '../../protocol/editor.ts';
+import { messageOf } from '../../protocol/errors.ts';
 import { createService, LOCAL, type Places, type Service } from '../../service/service.ts';
 import { addBundleCommands } from './bundle-commands.ts';
 import type { Cli } from './cli.ts';
@@ -22,11 +23,17 @@ export async function runCli(args: string[], places: Places & { env: Environment
     .exitOverride();
   let service: Service | undefined;
   let code = 0;
+  const reported = new Set<string>();
+  /** A fault in the background, such as a full disk, may then fail the command too. */
+  const report = (error: unknown): void => {
+    if (!reported.has(messageOf(error))) printError(error);
+    reported.add(messageOf(error));
+  };
   const cli: Cli = {
     call: (name, input, options) =>
       cli.callAs(program.opts<{ tenant: string }>().tenant)(name, input, options),
     callAs: (tenant) => (name, input, options) => {
-      service ??= createService({ ...places, canAsk: canAsk(), dynamicRoles: true, log: printError });
+      service ??= createService({ ...places, canAsk: canAsk(), dynamicRoles: true, log: report });
       return service.dispatch(tenant, name, input, options);
     },
     places,
@@ -48,7 +55,7 @@ export async function runCli(args: string[], places: Places & { env: Environment
     return code;
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
-    printError(error);
+    report(error);
     return 1;
   } finally {
     await service?.close('killed');

@@ -1,4 +1,5 @@
 import { Writable } from 'node:stream';
+import { decodeText } from '../../protocol/decode.ts';
 import { MAX_MESSAGE_LENGTH } from '../../protocol/operations/control.ts';
 import { inform } from './terminal.ts';
 
@@ -19,10 +20,13 @@ export async function readAnswer(question: string, hidden = false): Promise<stri
 
 /** Standard input. It stops reading once that is longer than any operation takes, and so is refused. */
 export async function readPiped(): Promise<string> {
-  let text = '';
-  for await (const chunk of process.stdin.setEncoding('utf8'))
-    if ((text += chunk).length > 2 * MAX_MESSAGE_LENGTH) break;
-  return text.replace(/^\ufeff/, '');
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
+    chunks.push(chunk);
+    if ((size += chunk.length) > 6 * MAX_MESSAGE_LENGTH) break;
+  }
+  return decodeText(Buffer.concat(chunks));
 }
 
 /** Typed unseen, or all of standard input less its last line ending. */

@@ -34,8 +34,12 @@ function withRunOptions(command: Command): Command {
     )
     .option('--json', 'print the stored events, one a line')
     .option('--apply', 'apply the changes if the run answers')
+    .showHelpAfterError(
+      'Put the message in quotes, and after -- if it starts with a dash. --help shows the usage.',
+    )
     .hook('preAction', (self) => {
       const { workspace, session } = self.opts<RunOptions>();
+      if (workspace === '' || session === '') self.error('error: --workspace and --session cannot be empty');
       if (workspace && session) self.error('error: a session keeps its workspace, so leave out --workspace');
     });
 }
@@ -53,7 +57,15 @@ export function addRunCommands(program: Command, cli: Cli): void {
         .argument('<bundle>', 'a slug, a folder or a Markdown agent file'),
     ),
   )
-    .option('--secret <NAME=value>', 'store a secret (repeatable)', pairs(String))
+    .option(
+      '--secret <NAME=value>',
+      'store a secret (repeatable)',
+      (pair: string, earlier?: Record<string, string>) =>
+        // Commander's own complaint would quote the secret.
+        pair.indexOf('=') > 0
+          ? pairs(String)(pair, earlier)
+          : program.error('error: write --secret as NAME=value'),
+    )
     .action(async (bundle: string, message: string, options: RunOptions & BundleOptions) => {
       const { session: session_id } = options;
       const workspace = session_id
@@ -72,7 +84,7 @@ export function addRunCommands(program: Command, cli: Cli): void {
 
 async function converse(cli: Cli, message: string, options: RunOptions, bundle?: string): Promise<void> {
   const { call } = cli;
-  const text = message === '-' ? await readPiped() : message;
+  const text = message === '-' ? (await readPiped()).replaceAll('\r\n', '\n') : message;
   const session_id =
     options.session ??
     (await call('create_session', { bundle, workspace: options.workspace ?? cli.cwd })).session_id;
@@ -120,6 +132,7 @@ async function converse(cli: Cli, message: string, options: RunOptions, bundle?:
       inform(describePending((await call('changes', { session_id })).files, session_id));
     }
   } finally {
+    for (const signal of SIGNALS) process.off(signal, kill);
     await output.end();
   }
 }
