@@ -1,30 +1,15 @@
-import type { AgentOutcome, AnyEvent, Payload } from './events.ts';
+import type { AnyEvent } from './events.ts';
+import { applyToCard, describeRetry, type Own, spend, type Steps } from './fold-card.ts';
 import type { PlannedAgent } from './plan.ts';
-import type { AgentCard, FileUse, NoteStep, Session, ToolStep, Transcript, Turn } from './transcript.ts';
+import type { AgentCard, Session, Transcript, Turn } from './transcript.ts';
+
+export { addCost, describeGuardrail, describeRetry } from './fold-card.ts';
 
 const TITLE_LENGTH = 80;
-const LIVE_OUTPUT_LENGTH = 8000;
-
-const STATUS: Record<AgentOutcome, AgentCard['status']> = {
-  ok: 'done',
-  skipped: 'skipped',
-  killed: 'killed',
-  error: 'failed',
-  crash: 'failed',
-  max_steps: 'failed',
-  wall_budget: 'failed',
-};
-
-const NO_DRAFT = { draft: undefined, thinking: undefined };
 
 export function titleOf(message: string): string {
   const line = message.trim().split(/\r?\n/, 1)[0] ?? '';
   return [...line.slice(0, TITLE_LENGTH * 2)].slice(0, TITLE_LENGTH).join('').trimEnd();
-}
-
-/** One unknown price makes the sum unknown. */
-export function addCost(a: number | null, b: number | null): number | null {
-  return a === null || b === null ? null : a + b;
 }
 
 export function emptyTranscript(session: Session): Transcript {
@@ -36,6 +21,22 @@ export function emptyTranscript(session: Session): Transcript {
  * and keeps the identity of every turn, card and step that the event leaves alone.
  */
 export function applyEvent(before: Transcript, event: AnyEvent): Transcript {
+  return applyEvents(before, [event]);
+}
+
+/** The same for many events, in time that grows only with their number: a card's steps are copied once. */
+export function applyEvents(before: Transcript, events: readonly AnyEvent[]): Transcript {
+  const copies = new Set<Steps>();
+  const own: Own = (steps) => {
+    if (copies.has(steps)) return steps;
+    const copy = [...steps];
+    copies.add(copy);
+    return copy;
+  };
+  return events.reduce((transcript, event) => applyToTranscript(transcript, event, own), before);
+}
+
+function applyToTranscript(before: Transcript, event: AnyEvent, own: Own): Transcript {
   if (event.seq !== undefined && event.seq <= before.seq) return before;
   const transcript = { ...before, seq: event.seq ?? before.seq };
   if (event.kind === 'user_message') {
@@ -47,7 +48,7 @@ export function applyEvent(before: Transcript, event: AnyEvent): Transcript {
   const turns = replaceLast(
     before.turns,
     (turn) => turn.run_id === event.run_id || event.kind === 'review_decision',
-    (turn) => applyToTurn(turn, event),
+    (turn) => applyToTurn(turn, event, own),
   );
   return { ...transcript, ...(event.kind === 'model_result' && spend(before, event.payload)), turns };
 }
@@ -67,13 +68,13 @@ function rewind(turns: Turn[], run_id: string): Turn[] {
   return [...kept, reviews.length ? { ...last, reviews: [...(last.reviews ?? []), ...reviews] } : last];
 }
 
-function applyToTurn(turn: Turn, event: AnyEvent): Turn {
+function applyToTurn(turn: Turn, event: AnyEvent, own: Own): Turn {
   const onCard = (agents = turn.agents): Turn => ({
     ...turn,
     agents: replaceLast(
       agents,
       (card) => card.id === event.agent_id,
-      (card) => applyToCard(card, event),
+      (card) => applyToCard(card, event, own),
     ),
   });
   const byParent = !turn.agents.some((card) => card.id === event.agent_id);
@@ -158,130 +159,6 @@ function applyToTurn(turn: Turn, event: AnyEvent): Turn {
     case 'killed':
       return turn;
   }
-}
-
-function applyToCard(card: AgentCard, event: AnyEvent): AgentCard {
-  const note = (kind: NoteStep['kind'], step: number, text: string): AgentCard => ({
-    ...card,
-    ...NO_DRAFT,
-    steps: [...card.steps, { kind, step, text }],
-  });
-  const onCall = (id: string, update: (call: ToolStep) => Partial<ToolStep>): AgentCard => ({
-    ...card,
-    steps: replaceLast(
-      card.steps,
-      (step) => step.kind === 'tool' && step.call_id === id,
-      (call) => ({ ...(call as ToolStep), ...update(call as ToolStep) }),
-    ),
-  });
-  switch (event.kind) {
-    case 'model_call':
-      return { ...card, ...NO_DRAFT };
-    case 'text_delta':
-      return { ...card, draft: (card.draft ?? '') + event.payload.text };
-    case 'thinking_delta':
-      return { ...card, thinking: (card.thinking ?? '') + event.payload.text };
-    case 'model_retry':
-      return note('retry', event.payload.step, describeRetry(event.payload));
-    case 'guardrail':
-      return note('guardrail', event.payload.step, describeGuardrail(event.payload));
-    case 'agent_steered':
-      // The model may be in mid-reply, so its draft stays.
-      return { ...card, steps: [...card.steps, { kind: 'steer', ...event.payload }] };
-    case 'rules_read':
-      return note('rules', event.payload.step, event.payload.path);
-    case 'compaction': {
-      const { step, tokens_before, tokens_after } = event.payload;
-      return note(
-        'compaction',
-        step,
-        `Summarised its work so far: ${tokens_before} to ${tokens_after} tokens.`,
-      );
-    }
-    case 'model_result': {
-      const result = event.payload;
-      const said = (['thinking', 'text'] as const).flatMap((kind): NoteStep[] =>
-        result[kind] ? [{ kind, step: result.step, text: result[kind] }] : [],
-      );
-      const steps = said.length ? [...card.steps, ...said] : card.steps;
-      // A final answer stays on show until `agent_finished` brings it.
-      const draft = result.decision_kind === 'final' ? card.draft : undefined;
-      return { ...card, ...NO_DRAFT, draft, steps, ...spend(card, result) };
-    }
-    case 'tool_call':
-      return {
-        ...card,
-        steps: [...card.steps, { kind: 'tool', ...event.payload, ok: null, output: '', files: [] }],
-      };
-    case 'command_output':
-      return onCall(event.payload.call_id, (call) => ({
-        output: (call.output + event.payload.text).slice(-LIVE_OUTPUT_LENGTH),
-      }));
-    case 'approval_requested': {
-      const { call_id, ...request } = event.payload;
-      return onCall(call_id, () => ({ approval: { ...request, answer: null } }));
-    }
-    case 'approval_answered':
-      return onCall(event.payload.call_id, ({ approval }) => ({
-        approval: approval && { ...approval, answer: event.payload.answer },
-      }));
-    case 'files_changed': {
-      const { call_id, files } = event.payload;
-      return { ...onCall(call_id, () => ({ files })), files: addUses(card.files, files) };
-    }
-    case 'tool_result': {
-      const { call_id, ok, output, read } = event.payload;
-      const reads = read.map((path): FileUse => ({ path, op: 'read' }));
-      const updated = onCall(call_id, (call) => ({ ok, output, files: addUses(call.files, reads) }));
-      return { ...updated, files: addUses(card.files, reads) };
-    }
-    case 'agent_finished': {
-      const { outcome, answer, error, wall_seconds } = event.payload;
-      // A crash leaves calls without a result.
-      const steps = card.steps.map((step) =>
-        step.kind === 'tool' && step.ok === null ? { ...step, ok: false } : step,
-      );
-      return { ...card, ...NO_DRAFT, status: STATUS[outcome], steps, answer, error, wall_seconds };
-    }
-    default:
-      return card;
-  }
-}
-
-export function describeRetry({ message, wait_ms }: Payload<'model_retry'>): string {
-  return `${message} Trying again in ${Math.ceil(wait_ms / 1000)} s.`;
-}
-
-export function describeGuardrail({ rule, tool, action }: Payload<'guardrail'>): string {
-  const cause = {
-    require_tool: `Answered before using ${tool}`,
-    response_schema: 'The answer did not fit the response schema',
-    output_limit: "The reply was cut off at the model's output limit",
-    empty_answer: 'The reply was empty',
-    wrap_up: 'Close to its budget',
-    loop: `Repeated the same ${tool} call with the same result`,
-  }[rule];
-  if (action === 'refused') return `${cause}; stopped.`;
-  return `${cause}; ${rule === 'wrap_up' ? 'told to wrap up' : 'asked again'}.`;
-}
-
-type Spent = Pick<Turn, 'tokens' | 'cost_usd'>;
-
-function spend(sum: Spent, call: Spent): Spent {
-  return { tokens: sum.tokens + call.tokens, cost_usd: addCost(sum.cost_usd, call.cost_usd) };
-}
-
-/** One entry for each path: a change outranks a read, and a new file stays new when it is edited. */
-function addUses(files: FileUse[], uses: FileUse[]): FileUse[] {
-  if (!uses.length) return files;
-  const fresh = new Map(uses.map((use) => [use.path, use]));
-  const kept = files.map((known) => {
-    const use = fresh.get(known.path);
-    if (!use) return known;
-    fresh.delete(known.path);
-    return use.op === 'read' || (known.op === 'created' && use.op === 'modified') ? known : use;
-  });
-  return kept.concat([...fresh.values()]);
 }
 
 function replaceLast<T>(items: T[], matches: (item: T) => boolean, update: (item: T) => T): T[] {

@@ -33,7 +33,8 @@ export function formatArgv(argv: readonly string[]): string {
 export function subjectOf(args: unknown): string {
   if (typeof args !== 'object' || args === null) return '';
   const { argv, pattern, path } = args as Record<string, unknown>;
-  if (Array.isArray(argv)) return formatArgv(argv.map(String));
+  if (Array.isArray(argv))
+    return formatArgv(argv.map((arg) => (typeof arg === 'string' ? arg : JSON.stringify(arg))));
   const subject = [pattern, path, ...(Object.values(args) as unknown[])].find(
     (value) => typeof value === 'string',
   );

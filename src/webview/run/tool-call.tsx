@@ -111,7 +111,7 @@ function Arguments({ tool, args }: { tool: string; args: Record<string, unknown>
     return block([...marked('-', old_text), ...marked('+', new_text)].join('\n'), 'diff');
   }
   if (tool === 'write_file' && typeof content === 'string')
-    return block(content, String(path).split('.').at(-1) ?? '');
+    return block(content, typeof path === 'string' ? (path.split('.').at(-1) ?? '') : '');
   if (tool === 'execute' && Array.isArray(args.argv)) return block(subjectOf(args), 'bash');
   return block(JSON.stringify(args, null, 2), 'json');
 }

@@ -1,5 +1,5 @@
 import { useEffect, useState } from 'preact/hooks';
-import { applyEvent } from '../../runtime/protocol/fold.ts';
+import { applyEvents } from '../../runtime/protocol/fold.ts';
 import type { Transcript } from '../../runtime/protocol/transcript.ts';
 import type { RunClient } from './host.ts';
 
@@ -36,7 +36,7 @@ export function useTranscript(client: RunClient, session_id: string | null, epoc
         {
           signal,
           onItem(events) {
-            transcript = events.reduce(applyEvent, transcript ?? loaded);
+            transcript = applyEvents(transcript ?? loaded, events);
             frame ||= requestAnimationFrame(() => show());
           },
         },

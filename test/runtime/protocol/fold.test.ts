@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { AnyEvent } from '../../../src/runtime/protocol/events.ts';
-import { applyEvent, emptyTranscript } from '../../../src/runtime/protocol/fold.ts';
+import { applyEvent, applyEvents, emptyTranscript } from '../../../src/runtime/protocol/fold.ts';
 import { Transcript } from '../../../src/runtime/protocol/transcript.ts';
 import { call } from '../../support/model-server.ts';
 import { closeAll, plan, startRuntime } from '../../support/runtime.ts';
@@ -35,6 +35,14 @@ describe('the fold', () => {
     ({ events } = await runtime.ask('go', { session_id }));
     transcript = await runtime.call('transcript', { session_id });
     await closeAll();
+  });
+
+  it('gives the same wherever the events are cut into batches, and changes no earlier result', () => {
+    const whole = json(events.reduce(applyEvent, emptyTranscript(empty)));
+    for (let cut = 0; cut <= events.length; cut++) {
+      const head = frozen(applyEvents(emptyTranscript(empty), frozen(events.slice(0, cut))));
+      assert.deepEqual(json(applyEvents(head, events.slice(cut))), whole);
+    }
   });
 
   it('gives a live follower what it gives a replay, without changing its input', () => {
