@@ -6,6 +6,7 @@ import { describeRewind, hasEnded, requestsOf, retryable } from '../../runtime/p
 import type { AgentCard, Turn } from '../../runtime/protocol/transcript.ts';
 import { confirm, notify } from '../notices.ts';
 import type { Parts } from '../parts.ts';
+import { approvesPlans } from '../settings.ts';
 import { withoutIcons } from './describe.ts';
 import { pickPlan } from './pick-plan.ts';
 
@@ -107,10 +108,7 @@ export function controlCommands({ runtime, shown, sidebar }: Parts): Record<stri
       if (agent_id) await call('retry', { session_id, agent_id });
     }),
 
-    retry: onShown(({ session_id }) => {
-      const approve_plan = vscode.workspace.getConfiguration('plnt').get<boolean>('run.approvePlan');
-      return call('retry', { session_id, approve_plan });
-    }),
+    retry: onShown(({ session_id }) => call('retry', { session_id, approve_plan: approvesPlans() })),
 
     rewind: onShown(async ({ session_id, turns, turn }) => {
       if (turn.outcome === null) return tell('Stop the run first, or wait until it has ended.');

@@ -50,7 +50,8 @@ describe('runs outside their view', function () {
     ]) {
       if (step !== 'Watch a run') await css('.getting-started-step', step).click();
       const media = view.editor.page.frameLocator('iframe.webview.ready').frameLocator('#active-frame');
-      await media.getByText(words).waitFor();
+      const fill = await media.getByText(words).evaluate((text) => getComputedStyle(text).fill);
+      assert.notEqual(fill, 'rgb(0, 0, 0)', 'the picture takes the colours of the dark theme');
       await view.editor.screenshot(`walkthrough-${step.split(' ')[0].toLowerCase()}`);
     }
     await view.editor.command('View: Close All Editors');

@@ -1,0 +1,170 @@
+// What the user waits for in real VS Code, served by code-server to headless Chromium, with a scripted model.
+// Usage: node bench/editor.ts [--rounds 9]. Exits 1 if a target is missed.
+import { execFileSync } from 'node:child_process';
+import { parseArgs } from 'node:util';
+import { call } from '../test/support/model-server.ts';
+import { chat, plan } from '../test/support/runtime.ts';
+import { until } from '../test/support/scratch.ts';
+import { FILES, IDS, longScript, SETTINGS, STEPS } from '../test/webview/run/long-script.ts';
+import { createView } from '../test/webview/view.ts';
+import { median, report } from './support/measure.ts';
+
+const { values } = parseArgs({ options: { rounds: { type: 'string', default: '9' } } });
+const ROUNDS = Number(values.rounds);
+const PROSE = 'A **sentence** with `code` and a path, lines.txt:12, in it.\n\n'.repeat(40);
+
+/** The page and this process share the machine's clock. */
+const now = (): number => performance.timeOrigin + performance.now();
+
+const view = createView();
+const noMocha = {
+  timeout() {},
+  runnable: () => ({
+    set skipReason(reason: string) {
+      throw new Error(reason);
+    },
+  }),
+};
+
+async function samples(count: number, measure: (round: number) => Promise<number>): Promise<number[]> {
+  const all = [];
+  for (let round = 0; round < count; round++) all.push(await measure(round));
+  return all;
+}
+
+/** Does `act`, and gives the time of the page's `type` event and of the first frame that has `selector` drawn. */
+async function inPage(
+  type: string,
+  selector: string,
+  act: () => Promise<unknown>,
+): Promise<[number, number]> {
+  await view.evaluate(
+    (_body, [type, selector]) => {
+      window.timing = new Promise((resolve) => {
+        const at = (time) => performance.timeOrigin + time;
+        const wait = ({ timeStamp }) => {
+          const look = () => {
+            if (!document.querySelector(selector)) return requestAnimationFrame(look);
+            // A task after a frame's callback runs once that frame is painted.
+            return setTimeout(() => resolve([at(timeStamp), at(performance.now())]));
+          };
+          requestAnimationFrame(look);
+        };
+        addEventListener(type, wait, { capture: true, once: true });
+      });
+    },
+    [type, selector],
+  );
+  await act();
+  return view.evaluate(() => window.timing);
+}
+
+/** Loading our code and running `activate`, as the editor itself times them. */
+async function activation(): Promise<void> {
+  const { editor } = view;
+  let processes = 0;
+  const times = await samples(Math.min(ROUNDS, 5), async (round) => {
+    if (round) await editor.reload();
+    await editor.command('Developer: Show Running Extensions');
+    await editor.page.locator('.runtime-extensions-editor .extension').first().waitFor();
+    await editor.command('plnt: stop an agent');
+    await editor.toast('no run yet').waitFor();
+    const row = editor.page.locator('.runtime-extensions-editor .extension', { hasText: 'plnt' });
+    const ms = Number(/(\d+)ms/.exec(await row.locator('.activation-time').innerText())?.[1]);
+    const running = execFileSync('ps', ['-A', '-ww', '-o', 'args='], { encoding: 'utf8' }).split('\n');
+    processes += running.filter(
+      (args) => args.includes(editor.profile) && args.includes('plnt.plnt-'),
+    ).length;
+    return ms;
+  });
+  report('activation', median(times), { limit: 50 });
+  console.log(`  child processes before first use: ${processes}  (none: ${processes ? 'MISSED' : 'met'})`);
+  if (processes) process.exitCode = 1;
+  await editor.command('View: Close All Editors');
+}
+
+async function enterToRequest(): Promise<void> {
+  let arrived = 0;
+  view.script = { decide: () => ((arrived = now()), chat('Hello.')) };
+  const send = async (turn: number): Promise<number> => {
+    await view.box.fill('hello');
+    const [pressed] = await inPage('keydown', 'body', () => view.box.press('Enter'));
+    await view.ended(turn);
+    return arrived - pressed;
+  };
+  report('Enter to request, first of all', await send(1));
+  const followUps = await samples(ROUNDS, (round) => send(round + 2));
+  report('Enter to request, follow-up', median(followUps), { limit: 30 });
+  const fresh = await samples(ROUNDS, () => view.newChat().then(() => send(1)));
+  report('Enter to request, new session', median(fresh), { limit: 30 });
+}
+
+/** Three agents stream and a fourth runs a command. The run ends only once that command has. */
+async function stopToSilence(): Promise<void> {
+  const times = await samples(ROUNDS, async () => {
+    const closings: Promise<number>[] = [];
+    const talk = (request) => {
+      closings.push(request.closed.then(now));
+      return { text: PROSE, delayMs: 20, stall: true };
+    };
+    view.script = {
+      decide: [plan(...IDS.map((id) => ({ id })))],
+      ...Object.fromEntries(IDS.map((id) => [id, talk])),
+      [IDS[0]]: [call('execute', { argv: ['sh', '-c', 'while :; do echo busy; sleep 0.05; done'] })],
+    };
+    await view.newChat();
+    await view.send('go on and on');
+    await view.css('.output.live').waitFor();
+    await until(() => closings.length === IDS.length - 1);
+    const [clicked, drawn] = await inPage('click', '.turn > .notice', () =>
+      view.role('button', 'Stop').click(),
+    );
+    return Math.max(drawn, ...(await Promise.all(closings))) - clicked;
+  });
+  report('Stop to silence', median(times), { limit: 250 });
+}
+
+async function longSession(): Promise<void> {
+  view.script = longScript((step) => (step === STEPS ? { text: PROSE, delayMs: 5 } : {}));
+  await view.newChat();
+  await view.box.fill('read it all');
+  await view.evaluate(() => {
+    window.longTasks = [];
+    const observer = new PerformanceObserver((list) => {
+      window.longTasks.push(...list.getEntries().map(({ duration }) => duration));
+    });
+    observer.observe({ type: 'longtask' });
+  });
+  await inPage('keydown', '.turn-footer', () => view.box.press('Enter'));
+  const long: number[] = await view.evaluate(() => window.longTasks);
+  report(`20,000 events, longest of ${long.length} long tasks`, Math.max(0, ...long), { limit: 50 });
+
+  const open = async (): Promise<number> => {
+    await view.editor.command('plnt: show sessions');
+    const row = view.role('list', 'Sessions').getByText('read it all');
+    await row.waitFor();
+    const [clicked, drawn] = await inPage('click', '.turn-footer', () => row.click());
+    await view.newChat();
+    return drawn - clicked;
+  };
+  await view.newChat();
+  report('20,000 events, open again', median(await samples(ROUNDS, open)), { limit: 500 });
+  const cold = await samples(Math.min(ROUNDS, 5), async () => {
+    await view.editor.command('plnt: restart the runtime');
+    return open();
+  });
+  report('20,000 events, open in a new runtime', median(cold), { limit: 500 });
+}
+
+try {
+  // Where no sandbox works, the command would wait for approval.
+  await view.start(noMocha, FILES, { settings: SETTINGS, env: { PLNT_ALLOW_UNSANDBOXED: '1' } });
+  console.log('In the editor');
+  await activation();
+  await view.newChat();
+  await enterToRequest();
+  await stopToSilence();
+  await longSession();
+} finally {
+  await view.close();
+}
