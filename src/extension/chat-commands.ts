@@ -36,6 +36,9 @@ export function registerChatCommands(parts: SidebarParts, sidebar: Sidebar): vsc
     if (session_id) await act(session_id);
   };
 
+  /** The chat's own menu means the chat under it, whichever tab is active. */
+  const onShown = (act: (session_id: string) => unknown) => () => shown.id && act(shown.id);
+
   async function rename(session_id: string): Promise<void> {
     const title = await vscode.window.showInputBox({
       title: 'Rename the session',
@@ -99,5 +102,8 @@ export function registerChatCommands(parts: SidebarParts, sidebar: Sidebar): vsc
     renameSession: onSession('Rename a session', rename),
     exportSession: onSession('Export a session', history.exportMarkdown),
     openInTab: onSession('Open a session in an editor tab', sidebar.openTab),
+    'menu.renameSession': onShown(rename),
+    'menu.exportSession': onShown(history.exportMarkdown),
+    'menu.openInTab': onShown(sidebar.openTab),
   });
 }

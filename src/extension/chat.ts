@@ -26,7 +26,8 @@ export interface Chat {
   /** Why no message can be sent, if so. */
   obstacle: () => Promise<PlntError | undefined>;
   playDemo: () => Promise<void>;
-  stop: () => Promise<void>;
+  /** The session on show unless given. */
+  stop: (session_id?: string) => Promise<void>;
   queue: Queue;
 }
 
@@ -119,6 +120,7 @@ export function createChat({ runtime, shown, connection, attachments: kept, memo
     obstacle,
     queue,
     playDemo: async () => shown.show((await call('play_demo', {})).session_id, true),
-    stop: async () => void (shown.id && (await call('kill', { session_id: shown.id }))),
+    stop: async (session_id = shown.id ?? undefined) =>
+      void (session_id && (await call('kill', { session_id }))),
   };
 }

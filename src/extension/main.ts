@@ -92,7 +92,7 @@ export function activate(context: vscode.ExtensionContext): object | undefined {
       newChat: () => Promise.all([shown.show(null), sidebar.reveal('chat')]),
       showSessions: sidebar.toggleSessions,
       playDemo: () => Promise.all([sidebar.reveal('chat'), chat.playDemo()]),
-      stop: chat.stop,
+      stop: () => chat.stop(sidebar.activeTab()),
       selectModel: () => selectModel(runtime, connection),
       checkModel: () => checkModel(runtime, connection),
       forgetKey: async () =>

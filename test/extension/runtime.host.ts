@@ -1,9 +1,10 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
+import fs from 'node:fs';
 import * as vscode from 'vscode';
-import { call } from '../support/model-server.ts';
-import { until } from '../support/scratch.ts';
-import { activate, ask, command, connect, finished } from './in-host.ts';
+import { call, gate } from '../support/model-server.ts';
+import { scratch, until } from '../support/scratch.ts';
+import { activate, ask, command, closeEditors, connect, finished, folder, openDocument } from './in-host.ts';
 import { create, startAgents } from './scripted-agents.ts';
 
 let plnt, model;
@@ -32,6 +33,33 @@ describe('before first use', () => {
     watching.abort();
     assert.equal(state.model, null);
     assert.equal(plnt.runtime.pid(), undefined);
+  });
+
+  it('offers the quick fix and lists files with no process, and keeps a fix for when a model is connected', async () => {
+    const { uri } = await openDocument('a.txt');
+    const problems = vscode.languages.createDiagnosticCollection();
+    const range = new vscode.Range(0, 0, 0, 1);
+    problems.set(uri, [new vscode.Diagnostic(range, 'Too short')]);
+    const { command: fix } = await until(async () => {
+      const actions = await vscode.commands.executeCommand('vscode.executeCodeActionProvider', uri, range);
+      return actions.find(({ title }) => title === 'Fix with plnt');
+    });
+    const rows = await plnt.sidebar.api('suggest', { trigger: '@', query: 'a.t' });
+    assert.equal(rows[0].insert, 'a.txt');
+    await vscode.commands.executeCommand(fix.command, ...fix.arguments);
+    const { offered, chips } = plnt.drafts.composing(null).draft;
+    assert.deepEqual([offered, chips[0].label], ['Fix the problem in a.txt:1', 'Too short']);
+    assert.equal(plnt.runtime.pid(), undefined);
+    problems.dispose();
+    await plnt.drafts.forget(null);
+  });
+
+  it('describes every setting', () => {
+    const { properties } = plnt.context.extension.packageJSON.contributes.configuration;
+    const bare = Object.entries(properties).filter(
+      ([, one]) => !(one.markdownDescription ?? one.description),
+    );
+    assert.deepEqual(bare, []);
   });
 
   it('tells how to connect a model, and makes no session', async () => {
@@ -103,8 +131,57 @@ describe('with a model', () => {
     await assert.rejects(api('run_command', { command: 'plnt.showLog' }), { code: 'not_found' });
     await assert.rejects(api('open_link', { url: 'command:plnt.showLog' }), { code: 'forbidden' });
     await assert.rejects(api('open_file', { path: import.meta.filename }), { code: 'not_found' });
+    const chip = { kind: 'file', label: 'outside', path: import.meta.filename };
+    await assert.rejects(api('add_chip', { chip }), { code: 'forbidden' });
     await api('open_file', { path: 'a.txt', line: 1 });
     await until(() => vscode.window.activeTextEditor?.document.getText() === 'a\n');
+  });
+
+  it('withholds a secret file that is reached through a link, and sends a file from outside as text', async () => {
+    const outside = scratch({ 'notes.md': 'from elsewhere\n', 'server.key': 'hunter2\n' });
+    fs.symlinkSync('.env', `${folder}/innocent.txt`);
+    await vscode.window.showTextDocument(await openDocument('innocent.txt'), {
+      selection: new vscode.Range(0, 0, 1, 0),
+    });
+    await command('askAboutEditor');
+    const files = [`${outside}/notes.md`, `${outside}/server.key`, `${folder}/innocent.txt`].map((file) =>
+      vscode.Uri.file(file),
+    );
+    await command('menu.askAboutFiles', files[0], files);
+    model.plan({ coder: [] });
+    await plnt.sidebar.api('ask', { text: 'look' });
+    assert.equal((await finished(plnt)).user.attachments.length, 4);
+    assert.match(model.requests.at(-1).text, /Withheld[^]*from elsewhere[^]*Withheld/);
+    assert.doesNotMatch(JSON.stringify(model.requests.map(({ body }) => body)), /hunter2/);
+    await until(() => fs.readdirSync(`${plnt.context.storageUri.fsPath}/attachments`).length === 0);
+    await closeEditors();
+  });
+
+  it('keeps the chips of a message whose attachment cannot be read', async () => {
+    await plnt.sidebar.api('add_chip', { chip: { kind: 'diff', label: 'Git diff' } });
+    await assert.rejects(plnt.sidebar.api('ask', { text: 'look' }), /not a git repository/);
+    assert.equal(plnt.drafts.composing(null).draft.chips.length, 1);
+    await plnt.drafts.forget(null);
+  });
+
+  it('holds a queued message when the run before it fails, and refuses a bad one at once', async () => {
+    const { hold, release } = gate();
+    model.plan({ coder: [{ ...call('list_files'), hold }, { status: 400 }] });
+    await plnt.chat.ask('work on it');
+    const { session_id, queued } = await plnt.chat.ask('and then');
+    assert.ok(queued);
+    await assert.rejects(plnt.chat.ask(' '), /empty/);
+    release();
+    const { id } = await until(() => plnt.chat.queue.of(session_id).find(({ held }) => held));
+    model.plan({});
+    await Promise.all([plnt.chat.queue.release(id), plnt.chat.queue.release(id)]);
+    await finished(plnt);
+    const { turns } = await plnt.runtime.call('transcript', { session_id });
+    assert.deepEqual(
+      turns.map(({ user }) => user.text),
+      ['work on it', 'and then'],
+    );
+    assert.deepEqual(plnt.chat.queue.of(session_id), []);
   });
 
   it('stops a run in the middle of a reply', async () => {

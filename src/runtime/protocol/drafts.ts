@@ -85,6 +85,12 @@ export function folderFor(text: string, { draft, folders, workspace, bound }: Co
   );
 }
 
+/** The open folder that a follow-up names although its session works on another. */
+export function strayFolder(text: string, { folders, workspace, bound }: Composing): OpenFolder | undefined {
+  if (!bound || folders.length < 2) return undefined;
+  return folders.find(({ name, path }) => path !== workspace && names(text, name, true));
+}
+
 /** The editor adds by itself only what is in the message's own folder, or in no file at all. */
 export function activeChips(folder: string | null, { draft, active }: Composing): Chip[] {
   const chosen = new Set(draft.chips.map(keyOf));

@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
+import { plural } from '../../runtime/protocol/format.ts';
 import { controlActions } from '../run/control-actions.ts';
 import { type HostActions, useHost } from '../run/host.ts';
 import { RunView } from '../run/run-view.tsx';
@@ -7,6 +8,7 @@ import { isRunning, useTranscript } from '../run/use-transcript.ts';
 import { Button } from '../ui/button.tsx';
 import { Failure } from '../ui/notice.tsx';
 import { Progress } from '../ui/progress.tsx';
+import { useLoaded } from '../ui/use-loaded.ts';
 import { ChangesBar } from './changes-bar.tsx';
 import { MessageBox } from './message-box.tsx';
 import { OtherRuns } from './other-runs.tsx';
@@ -50,8 +52,9 @@ export function Chat(props: ScreenProps): VNode {
     }),
     [page, state.approve_plan],
   );
-  const hasChanged = transcript?.turns.some(({ agents }) =>
-    agents.some(({ files }) => files.some(({ op }) => op !== 'read')),
+  const { value: unreviewed = 0 } = useLoaded(
+    async () => (reviewed || !session_id ? 0 : (await client('get_session', { session_id })).pending),
+    [reviewed, !reviewed && (running || transcript?.seq)],
   );
 
   // The keys keep the message box, and so its focus, while what is above it is exchanged.
@@ -81,10 +84,12 @@ export function Chat(props: ScreenProps): VNode {
           </div>
         </Failure>
         {changes.length > 0 && <ChangesBar {...props} />}
-        {!reviewed && hasChanged && (
+        {!reviewed && unreviewed > 0 && (
           <div key="elsewhere" class="no-composer">
-            <span class="muted">The review is on another session.</span>
-            <Button onClick={() => act('open_diff', {})}>Review this one</Button>
+            <span>{plural(unreviewed, 'file')} changed</span>
+            <Button look="primary" onClick={() => act('open_diff', {})}>
+              Review
+            </Button>
           </div>
         )}
         {state.queue.length > 0 && <Queued {...props} putBack={put} />}

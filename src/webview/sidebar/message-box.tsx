@@ -1,6 +1,6 @@
 import type { RefObject, VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
-import { folderFor } from '../../runtime/protocol/drafts.ts';
+import { folderFor, strayFolder } from '../../runtime/protocol/drafts.ts';
 import { formatCost } from '../../runtime/protocol/format.ts';
 import type { Transcript } from '../../runtime/protocol/transcript.ts';
 import { Composer } from '../run/composer.tsx';
@@ -36,6 +36,7 @@ export function MessageBox(props: Props): VNode {
   const running = isRunning(transcript);
   const folder = folderFor(text, state);
   const folderName = state.folders.length > 1 && state.folders.find(({ path }) => path === folder)?.name;
+  const stray = strayFolder(text, state);
   const agent = state.draft.bundle ?? transcript?.bundle;
   const working = transcript?.turns.at(-1)?.agents.filter(({ status }) => status === 'running') ?? [];
   const steerable = running && text.trim() !== '' ? working : [];
@@ -104,6 +105,11 @@ export function MessageBox(props: Props): VNode {
                 box.current?.focus();
               }}
             />
+            {stray && (
+              <p class="caveat" role="note">
+                This chat can’t change {stray.name}. Start a new chat for that folder.
+              </p>
+            )}
           </>
         }
         below={

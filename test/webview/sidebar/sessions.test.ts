@@ -227,7 +227,7 @@ describe('sessions in the sidebar', function () {
     await view.editor.screenshot('editor-tab');
 
     await view.editor.reload();
-    await button(tab, 'Review this one').click();
+    await button(tab, 'Review').click();
     await view.role('region', 'Pending changes').waitFor();
     await view.editor.command('plnt: delete a session');
     await view.editor.pick('for a tab');
@@ -263,5 +263,7 @@ describe('sessions in the sidebar', function () {
     await until(() => read(root, 'api/src/index.ts') === 'new\n');
     assert.equal(read(root, 'web/src/index.ts'), 'old\n');
     assert.equal(await view.css('.composer-foot .choice').innerText(), 'api');
+    await view.box.fill('and web/src/index.ts');
+    await view.role('note').getByText('can’t change web').waitFor();
   });
 });
