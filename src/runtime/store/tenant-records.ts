@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
 import { messageOf, PlntError } from '../protocol/errors.ts';
-import { TenantId, type TenantInfo } from '../protocol/tenants.ts';
+import { isBuiltIn, TenantId, type TenantInfo } from '../protocol/tenants.ts';
 import { now } from './ids.ts';
 import { readJson, writeJson } from './json-file.ts';
 
@@ -71,6 +71,11 @@ export function openTenantRecords(home: string): TenantRecords {
     const record = { name, created_at: now(), api_key_sha256, workspace_roots };
     try {
       fs.mkdirSync(root, { recursive: true, mode: 0o700 });
+      if (isBuiltIn(id) && fs.existsSync(dirOf(id)) && !fs.existsSync(fileOf(id))) {
+        // The user has removed a broken record. The rest of the folder is still theirs.
+        writeJson(fileOf(id), record);
+        return infoOf(id, record);
+      }
       // The folder appears with its record or not at all, and of two who race only one succeeds.
       const draft = fs.mkdtempSync(path.join(root, '.new-'));
       try {

@@ -10,7 +10,7 @@ import { type Client, clientOf, type Handlers } from '../../protocol/rpc.ts';
 import { parseInput, PLAYGROUND, type Service } from '../../service/service.ts';
 import { type Authorize, checkSameMachine, type Identity } from './access.ts';
 import { createAtOnceLimit } from './at-once.ts';
-import { readBody, readQuery } from './input.ts';
+import { readBody, readLastEventId, readQuery } from './input.ts';
 import { openApiDocument } from './openapi.ts';
 import { addPages } from './pages.ts';
 import type { Playground } from './playground.ts';
@@ -68,16 +68,14 @@ export function createApp({
     const caller = visiting || route.access === 'public' ? undefined : authorize(request, route, t);
     const tenant = visiting ? PLAYGROUND : (t ?? '');
 
-    const resume = route.item && c.req.header('last-event-id');
-    const fields = route.hasBody
-      ? await readBody(route, request)
-      : readQuery(route, { ...c.req.query(), ...(resume && { after: resume }) });
+    const fields = route.hasBody ? await readBody(route, request) : readQuery(route, c.req.queries());
     const input = parseInput(route, { ...fields, ...params });
     const runtime: Client<RuntimeApi> = (name, given, options) =>
       service.dispatch(tenant, name, given, { ...options, caller });
     const holder = visiting ? (params.session_id ?? '') : tenant;
     if (route.item) {
       if (c.req.method === 'HEAD') return c.body(null);
+      input.after = readLastEventId(request) ?? input.after;
       const recheck = (): void => void (caller && authorize(request, route, t));
       await atOnce(route, holder, () =>
         sendEvents(c.env.outgoing, runtime, input as RuntimeApi['stream']['input'], { describe, recheck }),
@@ -87,7 +85,8 @@ export function createApp({
 
     const gone = new AbortController();
     c.env.outgoing.once('close', () => gone.abort());
-    const call = clientOf({ ...ownHandlers(caller), ...playground?.handlersFor(request) }, runtime);
+    const own: Handlers<ServerApi> = { ...ownHandlers(caller), ...playground?.handlersFor(request) };
+    const call = clientOf(own, runtime);
     const output: unknown = await atOnce(route, holder, () =>
       call(route.name as 'patch', input as never, { signal: gone.signal }),
     );

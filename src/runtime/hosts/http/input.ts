@@ -42,18 +42,28 @@ export function fieldsOf(route: Route): Schema {
   return schema;
 }
 
-export function readQuery(route: Route, query: Record<string, string>): Record<string, unknown> {
+export function readQuery(route: Route, query: Record<string, string[]>): Record<string, unknown> {
   const entries = Object.entries(fieldsOf(route).properties ?? {}).flatMap(([name, { type }]) => {
-    const text = query[name];
+    const [text, ...more] = query[name] ?? [];
+    if (more.length) throw new PlntError('invalid', `${name}: it is given more than once.`);
     return text === undefined ? [] : [[name, valueOf(text, type)] as const];
   });
   return Object.fromEntries(entries);
 }
 
+/** An empty one means that the reader has had no event yet. */
+export const LAST_EVENT_ID = /^[0-9]{0,15}$/;
+
+export function readLastEventId({ headers }: IncomingMessage): number | undefined {
+  const text = String(headers['last-event-id'] ?? '');
+  if (!LAST_EVENT_ID.test(text)) throw new PlntError('invalid', "Last-Event-ID: give an event's seq.");
+  return text ? Number(text) : undefined;
+}
+
 /** A text that is not of the type stays text, and the schema then names the field. */
 function valueOf(text: string, type: string | undefined): unknown {
   if (type === 'boolean') return /^(1|true)$/i.test(text) ? true : /^(0|false)$/i.test(text) ? false : text;
-  return (type === 'number' || type === 'integer') && text.trim() && !Number.isNaN(Number(text))
+  return (type === 'number' || type === 'integer') && /^-?\d+(\.\d+)?(e[+-]?\d+)?$/i.test(text)
     ? Number(text)
     : text;
 }

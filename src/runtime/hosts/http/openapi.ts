@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { API_PREFIX, type Route, STATUS_OF } from '../../protocol/routes.ts';
-import { fieldsOf, jsonSchemaOf } from './input.ts';
+import { fieldsOf, jsonSchemaOf, LAST_EVENT_ID } from './input.ts';
 
 const WHO = {
   public: 'Needs no token.',
@@ -47,7 +47,9 @@ function describeRoute(route: Route): object {
         required: fields.required?.includes(param) ?? false,
         schema,
       })),
-      ...(item ? [{ name: 'Last-Event-ID', in: 'header', schema: { type: 'integer', minimum: 0 } }] : []),
+      ...(item
+        ? [{ name: 'Last-Event-ID', in: 'header', schema: { type: 'string', pattern: LAST_EVENT_ID.source } }]
+        : []),
     ],
     requestBody: hasBody
       ? {

@@ -33,9 +33,12 @@ export const recordHandlers = {
     });
     endIfIdle();
     watch();
-    const over = AbortSignal.any([ended.signal, closed, ...(signal ? [signal] : [])]);
+    // A run whose end cannot be stored, as on a full disk, never becomes idle.
+    const failed = until_idle ? following.failed : undefined;
+    const over = AbortSignal.any([ended.signal, closed, signal ?? [], failed ?? []].flat());
     if (!over.aborted) await once(over, 'abort');
     following.stop();
+    failed?.throwIfAborted();
     return {};
   },
 

@@ -120,6 +120,14 @@ describe('access over HTTP', () => {
         assert.equal((await server.request('GET', url)).status, 403);
     });
 
+    it("keeps the tenant's sessions when its record has been removed", async () => {
+      const server = await startServer({}, { args: ['dev'], serverEnv: {} });
+      const dev = server.as(undefined, 'dev');
+      await dev('create_session', {});
+      fs.rmSync(path.join(server.home, 'tenants/dev/tenant.json'));
+      assert.equal((await dev('list_sessions', {})).sessions.length, 1);
+    });
+
     it('checks Host and Origin', async () => {
       const { url } = await startServer({}, { args: ['dev'], serverEnv: {} });
       const status = (headers) =>

@@ -55,6 +55,13 @@ describe('the HTTP API', () => {
       [await idsFrom({}), await idsFrom({ 'last-event-id': '4' })],
       [all.slice(1), all.slice(4)],
     );
+    for (const [after, id] of [
+      ['-1', '4'],
+      ['1', 'x'],
+    ]) {
+      const options = { token: acme.key, headers: { 'last-event-id': id } };
+      assert.equal((await server.request('GET', url.replace(/1$/, after), options)).status, 422);
+    }
   });
 
   it('names what is wrong with a request', async () => {
@@ -68,6 +75,8 @@ describe('the HTTP API', () => {
       ['POST', 'sessions', { user_id: 'x'.repeat(2 << 20) }, 413, /larger than 1 MB/],
       ['POST', 'installs', { bundle: '../coder' }, 422, /bundle: /],
       ['GET', 'sessions?limit=many', undefined, 422, /limit: /],
+      ['GET', 'sessions?limit=0x10', undefined, 422, /limit: /],
+      ['GET', 'sessions?limit=1&limit=x', undefined, 422, /limit: it is given more than once/],
       ['PUT', 'sessions', undefined, 405, /takes POST, GET/],
       ['GET', 'nothing', undefined, 404, /no such route/],
     ];
