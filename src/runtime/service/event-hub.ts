@@ -1,5 +1,5 @@
 import { type AnyEvent, type StoredEvent, TRANSIENT, type TransientEvent } from '../protocol/events.ts';
-import { applyEvent, emptyTranscript } from '../protocol/fold.ts';
+import { applyEvents, emptyTranscript } from '../protocol/fold.ts';
 import type { Transcript } from '../protocol/transcript.ts';
 import { now } from '../store/ids.ts';
 import type { TenantStore } from '../store/tenant-store.ts';
@@ -141,7 +141,7 @@ export function createEventHub(store: TenantStore): EventHub {
   function transcript(session_id: string): Transcript {
     const session = store.sessions.get(session_id);
     const cached = transcripts.get(session_id) ?? emptyTranscript(session);
-    const folded = store.events.after(session_id, cached.seq).reduce(applyEvent, cached);
+    const folded = applyEvents(cached, store.events.after(session_id, cached.seq));
     // What a transaction has read may yet be rolled back.
     if (!uncommitted) {
       transcripts.delete(session_id);
