@@ -5,7 +5,7 @@ import type { Emit } from '../protocol/events.ts';
 import type { Session } from '../protocol/transcript.ts';
 import { newId } from '../store/ids.ts';
 import type { TenantStore } from '../store/tenant-store.ts';
-import type { Settings } from './settings.ts';
+import { flagOf, type Settings } from './settings.ts';
 
 type Reason = ApprovalRequest['reason'];
 
@@ -22,7 +22,7 @@ const UNATTENDED: Record<Reason, [cause: string, subject: string, variable: stri
 };
 
 export function operatorAllows({ env }: Settings, reason: Reason): boolean {
-  return /^\s*(1|true|yes|on)\s*$/i.test(env[UNATTENDED[reason][2]] ?? '');
+  return flagOf(env, UNATTENDED[reason][2]) ?? false;
 }
 
 /** Whether a request needs no asking. */

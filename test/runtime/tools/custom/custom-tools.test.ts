@@ -356,7 +356,7 @@ async def f(mode: Literal["a", "b"], tags: List[str], at: Point, size: Size, ctx
     ],
     'a function that is not marked': [
       python('def one(): pass'),
-      /skill\.toml: runtime\.tools: there is no tool "one"/,
+      /skill\.toml:7: runtime\.tools: there is no tool "one"/,
     ],
     'bad TypeScript': [typescript('export const one = tool({;'), /tools\/t\.ts:3: SyntaxError/],
     'a missing npm package': [
