@@ -1,7 +1,6 @@
 import * as vscode from 'vscode';
 import type { Attachment } from '../runtime/protocol/attachments.ts';
 import { describeIssues, PlntError } from '../runtime/protocol/errors.ts';
-import { CONTROL_OPERATIONS } from '../runtime/protocol/operations/control.ts';
 import { type Attachments, fitted } from './context/attachments.ts';
 import { openFolder } from './folders.ts';
 import { type Connection, noModel } from './models/connection.ts';
@@ -107,6 +106,7 @@ export function createChat({ runtime, shown, connection, attachments: kept, memo
     const queued = waiting || !(await sendIfIdle(session.session_id, message));
     if (queued) {
       // Refused now, while the text is still in the box.
+      const { CONTROL_OPERATIONS } = await import('../runtime/protocol/operations/control.ts');
       const { error } = CONTROL_OPERATIONS.send_message.input.safeParse({ session_id, ...message });
       if (error) throw new PlntError('invalid', describeIssues(error.issues));
       const chips = await Promise.all(attachments.map((attachment) => kept.keep(attachment, folder)));

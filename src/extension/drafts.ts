@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
-import { type Attachment, MAX_ATTACHMENTS } from '../runtime/protocol/attachments.ts';
+import { MAX_ATTACHMENTS } from '../runtime/protocol/attachment-facts.ts';
+import type { Attachment } from '../runtime/protocol/attachments.ts';
 import {
   activeChips,
   type Chip,

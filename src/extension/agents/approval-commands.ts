@@ -1,4 +1,5 @@
-import { type ApprovalRequest, describeApproval } from '../../runtime/protocol/approvals.ts';
+import { describeApproval } from '../../runtime/protocol/approval-text.ts';
+import type { ApprovalRequest } from '../../runtime/protocol/approvals.ts';
 import { confirm } from '../notices.ts';
 import { type AgentParts, choose } from './asking.ts';
 

@@ -2,7 +2,8 @@ import { randomUUID } from 'node:crypto';
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import * as vscode from 'vscode';
-import { Attachment, type Excerpt, MAX_EXCERPT_LENGTH, nameOf } from '../../runtime/protocol/attachments.ts';
+import { MAX_EXCERPT_LENGTH, nameOf } from '../../runtime/protocol/attachment-facts.ts';
+import type { Attachment, Excerpt } from '../../runtime/protocol/attachments.ts';
 import type { Chip } from '../../runtime/protocol/drafts.ts';
 import type { Environment } from '../../runtime/protocol/editor.ts';
 import { describeIssues, messageOf, PlntError } from '../../runtime/protocol/errors.ts';
@@ -81,7 +82,8 @@ export function createAttachments(storage: vscode.Uri, environment: Environment)
     },
 
     async keep(given, folder) {
-      const { data: attachment, error } = Attachment.safeParse(fitted(given, null));
+      const schemas = await import('../../runtime/protocol/attachments.ts');
+      const { data: attachment, error } = schemas.Attachment.safeParse(fitted(given, null));
       if (!attachment)
         throw new PlntError(
           'invalid',

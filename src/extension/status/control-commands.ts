@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
-import { type ApprovalAnswer, describeApproval } from '../../runtime/protocol/approvals.ts';
+import { describeApproval } from '../../runtime/protocol/approval-text.ts';
+import type { ApprovalAnswer } from '../../runtime/protocol/approvals.ts';
 import { titleOf } from '../../runtime/protocol/fold.ts';
 import { listNames } from '../../runtime/protocol/format.ts';
 import { describeRewind, hasEnded, requestsOf, retryable } from '../../runtime/protocol/standing.ts';

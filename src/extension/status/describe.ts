@@ -1,4 +1,4 @@
-import { describeApproval } from '../../runtime/protocol/approvals.ts';
+import { describeApproval } from '../../runtime/protocol/approval-text.ts';
 import { addCost } from '../../runtime/protocol/fold.ts';
 import { formatCost, listNames, plural } from '../../runtime/protocol/format.ts';
 import { activityOf, hasEnded, requestsOf } from '../../runtime/protocol/standing.ts';

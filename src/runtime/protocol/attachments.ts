@@ -1,9 +1,7 @@
 import * as z from 'zod';
+import { MAX_EXCERPT_LENGTH, MAX_IMAGE_BYTES } from './attachment-facts.ts';
 
-export const MAX_ATTACHMENTS = 30;
-export const MAX_EXCERPT_LENGTH = 200_000;
-/** What every provider takes, once it is in base64. */
-export const MAX_IMAGE_BYTES = 3_750_000;
+export * from './attachment-facts.ts';
 
 export const ImageType = z.enum(['image/png', 'image/jpeg', 'image/gif', 'image/webp']);
 
@@ -48,10 +46,3 @@ export const AttachmentName = z.object({
   line: z.number().optional(),
 });
 export type AttachmentName = z.infer<typeof AttachmentName>;
-
-export function nameOf(attachment: Attachment): AttachmentName {
-  const { kind, label } = attachment;
-  if ('path' in attachment) return { kind, label, path: attachment.path };
-  const [only, ...more] = 'excerpts' in attachment ? attachment.excerpts : [];
-  return only && !more.length ? { kind, label, path: only.path, line: only.line } : { kind, label };
-}

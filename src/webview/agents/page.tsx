@@ -1,7 +1,7 @@
 /** What the pages of details are made of. */
 import type { ComponentChildren, VNode } from 'preact';
 import { causeOfFault } from '../../runtime/protocol/agents-view.ts';
-import { describeApproval } from '../../runtime/protocol/approvals.ts';
+import { describeApproval } from '../../runtime/protocol/approval-text.ts';
 import type { BundleError, ProjectApproval } from '../../runtime/protocol/bundles.ts';
 import { Button } from '../ui/button.tsx';
 import { Icon } from '../ui/icon.tsx';

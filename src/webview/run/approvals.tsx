@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import { useRef } from 'preact/hooks';
-import { type ApprovalAnswer, describeApproval } from '../../runtime/protocol/approvals.ts';
+import { describeApproval } from '../../runtime/protocol/approval-text.ts';
+import type { ApprovalAnswer } from '../../runtime/protocol/approvals.ts';
 import { plural } from '../../runtime/protocol/format.ts';
 import { type OpenRequest, requestsOf } from '../../runtime/protocol/standing.ts';
 import type { Turn } from '../../runtime/protocol/transcript.ts';

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useCallback, useMemo, useRef } from 'preact/hooks';
 import type { ChangedFile } from '../../runtime/protocol/changes.ts';
-import { describeApproval } from '../../runtime/protocol/approvals.ts';
+import { describeApproval } from '../../runtime/protocol/approval-text.ts';
 import {
   activityOf,
   type Attempt,
