@@ -5,7 +5,7 @@ import type { Checks } from './checks.ts';
 import type { Seen } from './decisions.ts';
 import { traitsOf } from './describe.ts';
 import type { SideDocuments } from './side-documents.ts';
-import { addressOf } from './uris.ts';
+import { addressOf, uriInTab } from './uris.ts';
 
 /** Each thread is a widget, so in a file with very many hunks only those near the view get one. */
 const MAX_THREADS = 30;
@@ -28,13 +28,20 @@ export interface HunkThreads extends vscode.Disposable {
   createBar: (uri: vscode.Uri, bar: Bar) => vscode.CommentThread;
 }
 
-function barOf({ file, places }: Sides, place: Sides['places'][number], index: number): Bar {
+function barOf(
+  { file, places }: Sides,
+  place: Sides['places'][number],
+  index: number,
+  isAlone: boolean,
+): Bar {
   const agents = file.hunks.find(({ id }) => id === place.id)?.agents ?? file.agents;
   const isWhole =
     file.status !== 'modified' || file.kind !== 'text' || place.before.end + place.after.end === 0;
+  // VS Code scrolls past what is above line 1: a deleted file's lines inline, and a new file's bar among all files.
+  const isTopHidden = file.status === 'deleted' || (file.status === 'added' && !isAlone);
   const what = (isWhole && traitsOf(file).join(', ')) || `change ${index + 1} of ${places.length}`;
   return {
-    lines: isWhole ? undefined : place.after,
+    lines: isWhole && !isTopHidden ? undefined : place.after,
     label: place.conflict ? 'Conflict' : what.replace(/^./, (letter) => letter.toUpperCase()),
     note: `by ${agents.join(', ')}${place.conflict ? ', where you have edited too' : ''}`,
     kind: place.conflict ? 'conflict' : 'hunk',
@@ -80,12 +87,15 @@ export function createHunkThreads(documents: SideDocuments, checks: Checks): Hun
     const sides = documents.displayed(document);
     if (!sides) return;
     const { start: from, end: to } = nearView(sides, visibleRanges);
+    const isAlone = vscode.window.tabGroups.all.some(
+      ({ activeTab }) => uriInTab(activeTab)?.toString() === document.uri.toString(),
+    );
     const { status } = checks.state();
     const proof = status === 'blocked' ? '' : CHECK_LABELS[status].toLowerCase();
     const old = drawn.get(document)?.threads ?? new Map<string, vscode.CommentThread>();
     const threads = new Map<string, vscode.CommentThread>();
     sides.places.slice(from, to).forEach((place, offset) => {
-      const { label: what, ...bar } = barOf(sides, place, from + offset);
+      const { label: what, ...bar } = barOf(sides, place, from + offset, isAlone);
       const label = proof ? `${what} · ${proof}` : what;
       const key = JSON.stringify([place.id, bar]);
       const thread = old.get(key) ?? createBar(document.uri, { label, ...bar });
@@ -113,6 +123,7 @@ export function createHunkThreads(documents: SideDocuments, checks: Checks): Hun
   const registrations = vscode.Disposable.from(
     documents.onDidChange(redraw),
     checks.onDidChange(redraw),
+    vscode.window.tabGroups.onDidChangeTabs(redraw),
     vscode.window.onDidChangeVisibleTextEditors(redraw),
     vscode.window.onDidChangeTextEditorVisibleRanges(
       ({ textEditor }) => drawn.has(textEditor.document) && redraw(),

@@ -105,6 +105,10 @@ describe('the review, in VS Code', function () {
     await action(bar(editor, 'New file', 'by coder'), /Accept/i).click();
     await page.locator('.multiDiffEntry .header', { hasText: 'added.txt' }).waitFor({ state: 'hidden' });
     assert.equal(read(folder, 'added.txt'), 'new\n');
+    await page.locator('.tab', { hasText: '(6 files)' }).waitFor();
+    await bar(editor, 'Binary file').waitFor();
+    // The keys work once the extension has heard of the new tab, as this button does.
+    await action(page.locator('.editor-actions'), /accept these files/).waitFor();
     await page.locator('.multiDiffEntry .view-line', { hasText: '5 bytes' }).click();
     await page.keyboard.press('ControlOrMeta+Backspace');
     await row(/logo\.png/).waitFor({ state: 'detached' });
@@ -131,12 +135,33 @@ describe('the review, in VS Code', function () {
         ],
       },
     );
+    await bar(editor, 'New file').waitFor();
+    await editor.command('plnt: show all changes');
+    await page
+      .locator('.multiDiffEntry .view-line', { hasText: /^line.9$/ })
+      .first()
+      .hover();
+    // Among all files, a new file's bar is under its last line, as any hunk's is.
+    await until(
+      async () => {
+        const [box] = await Promise.all(
+          (await bar(editor, 'New file').all()).map((each) => each.boundingBox()),
+        );
+        if (box?.y > 100 && box.y + box.height < 770 && (await line(/^line.90$/).isVisible())) return true;
+        return void (await page.mouse.wheel(0, 200));
+      },
+      "the new file's bar",
+      120_000,
+    );
+    await picture(editor, 'review-inline-all');
+    await row(/n1-new/).click();
+    await page.locator('.multiDiffEntry').first().waitFor({ state: 'hidden' });
     for (const label of ['New file', 'Deleted file', 'Change 1 of 1']) {
       await bar(editor, label).waitFor();
       await until(async () => {
         const [inner, outer] = [
           await bar(editor, label).boundingBox(),
-          await page.locator('.monaco-diff-editor').boundingBox(),
+          await page.locator('.monaco-diff-editor:visible').boundingBox(),
         ];
         return inner && inner.y >= outer.y - 1 && inner.y + inner.height <= outer.y + outer.height;
       }, `all of the bar "${label}" to be in view`);
