@@ -18,6 +18,8 @@ export interface Limits {
   inherit: (tokens: number) => void;
   /** Throws if the agent may not take this step. Else it names the limit that is near, if any. */
   check: (step: number) => string | undefined;
+  /** How long a tool may take from now, and still leave time to wrap up. */
+  spareSeconds: () => number;
   /** All tokens so far, cache reads included. */
   tokens: () => number;
   close: () => void;
@@ -70,6 +72,8 @@ export function startLimits(budget: Budget, meter: RunMeter, killed: AbortSignal
     lastCall = Math.max(0, fresh - usage.cache_write_tokens) + usage.completion_tokens;
   }
 
+  const spareSeconds = (): number => (allowedMs * NEAR - usedMs - (performance.now() - resumedAt)) / 1000;
+
   function check(step: number): string | undefined {
     signal.throwIfAborted();
     if (step > budget.max_steps) {
@@ -84,11 +88,20 @@ export function startLimits(budget: Budget, meter: RunMeter, killed: AbortSignal
     if (step >= budget.max_steps - (budget.max_steps >= 10 ? 1 : 0)) return 'steps';
     // Without a prompt cache each call costs as much as the last, so one more may be all that is left.
     if (counted >= budget.tokens * NEAR || counted + lastCall >= budget.tokens) return 'tokens';
-    if (usedMs + performance.now() - resumedAt >= allowedMs * NEAR) return 'time';
+    if (spareSeconds() <= 0) return 'time';
     return meter.spent_usd >= meter.max_usd * NEAR ? 'money for this run' : undefined;
   }
 
   resume();
   const inherit = (tokens: number): void => void (inherited = tokens);
-  return { signal, waiting, book, inherit, check, tokens: () => total, close: () => clearTimeout(timer) };
+  return {
+    signal,
+    waiting,
+    book,
+    inherit,
+    check,
+    spareSeconds,
+    tokens: () => total,
+    close: () => clearTimeout(timer),
+  };
 }

@@ -129,6 +129,7 @@ async function work(agent: Agent, scope: AgentScope, limits: Limits, progress: P
     signal,
     waiting,
     approve,
+    spareSeconds: limits.spareSeconds,
     outputRoom: conversation.outputRoom(),
     onResult,
   });

@@ -20,6 +20,7 @@ export interface CallScope {
   signal: AbortSignal;
   waiting: Waiting;
   approve: Approve;
+  spareSeconds: () => number;
   /** Characters of output for all calls together. */
   outputRoom: number;
   onResult: (result: ToolResult) => void;
@@ -44,7 +45,7 @@ async function runCall(
   call: ToolCallPart,
   tool: Tool | undefined,
   outputLimit: number,
-  { step, tools, emit, signal, waiting, approve, onResult }: CallScope,
+  { step, tools, emit, signal, waiting, approve, spareSeconds, onResult }: CallScope,
 ): Promise<ToolResultPart> {
   if (signal.aborted) return resultFor(call, false, NOT_RUN);
   const { id: call_id, name } = call;
@@ -60,6 +61,7 @@ async function runCall(
     result = await tool.run(call.args, {
       signal,
       waiting,
+      spareSeconds,
       outputLimit,
       onOutput: (text) => emit('command_output', { call_id, text }),
       approve: (request) => waiting(approve(request, call_id, signal)),

@@ -41,7 +41,13 @@ export function enlist(run: Run, id: string): (assign: () => Assignment) => Prom
     emit('agent_finished', { ...UNSTARTED, outcome: 'skipped' });
   };
   // When the whole run is stopped, its ending marks the agents that still wait.
-  const onStop = (): void => void (run.signal.aborted || skip());
+  const onStop = (): void => {
+    try {
+      if (!run.signal.aborted) skip();
+    } catch {
+      // So it does when this could not be stored. An error thrown from a listener would end the process.
+    }
+  };
   reins.signal.addEventListener('abort', onStop);
 
   return async (assign) => {

@@ -93,7 +93,7 @@ async function runIn(
   confined: boolean,
   { copy, sandbox }: Binding,
   input: Input,
-  { signal, onOutput, outputLimit }: CallContext,
+  { signal, onOutput, outputLimit, spareSeconds }: CallContext,
 ): Promise<Report> {
   const argv = input.argv.map((arg) => (fs.existsSync(intoCopy(arg, place)) ? intoCopy(arg, place) : arg));
   if (!confined && argv.some((arg) => namesFolder(arg, place))) {
@@ -103,7 +103,11 @@ async function runIn(
       'Use paths relative to the workspace.',
     );
   }
-  const seconds = Math.min(input.timeout, MAX_TIMEOUT_SECONDS);
+  const seconds = Math.min(
+    input.timeout,
+    MAX_TIMEOUT_SECONDS,
+    Math.max(1, Math.ceil(spareSeconds?.() ?? Infinity)),
+  );
   const limit = Math.min(MAX_OUTPUT, outputLimit);
   const tidy = (text: string): string => copy.relativize(readable(text));
   const live = throttle((text) => onOutput(tidy(text)));
@@ -115,7 +119,7 @@ async function runIn(
     onOutput: live.push,
   });
   live.flush();
-  const status = statusOf(outcome, seconds);
+  const status = statusOf(outcome, seconds, input);
   const notes = asNotes(outcome.code ? causesOf(outcome, place, confined, input) : []);
   const output = headAndTail(outcome, tidy, limit - status.length - notes.length - 1).trimEnd();
   return { ok: outcome.code === 0, output: status + (output && `\n${output}`) + notes };
@@ -129,8 +133,9 @@ export function namesFolder(text: string, { folder, dir }: Pick<CommandPlace, 'f
   return parts.slice(1).some((after, index) => !/[\w.]$/.test(parts[index] ?? '') && !/^[\w.-]/.test(after));
 }
 
-function statusOf({ code, timedOut }: Outcome, seconds: number): string {
-  if (timedOut) return `Timed out after ${seconds} s. If it needs longer, raise timeout.`;
+function statusOf({ code, timedOut }: Outcome, seconds: number, { timeout }: Input): string {
+  const advice = seconds < timeout ? 'No more time could be given.' : 'If it needs longer, raise timeout.';
+  if (timedOut) return `Timed out after ${seconds} s. ${advice}`;
   return code === null ? 'Stopped.' : `Exit code ${code}`;
 }
 

@@ -8,6 +8,8 @@ export type { Waiting };
 export interface CallContext {
   signal: AbortSignal;
   waiting: Waiting;
+  /** How long a command may take from now, and still leave its agent time to answer. */
+  spareSeconds?: () => number;
   /** The longest output, in characters, that the model has room for. */
   outputLimit: number;
   /** Live output of a command. */

@@ -92,6 +92,19 @@ describe("an agent's guards", () => {
     assert.deepEqual([run.turn.outcome, actions(run)], ['ok', []]);
   });
 
+  it('ends a long command early enough for the agent to wrap up', async () => {
+    const runtime = await startRuntime(
+      { agents: { helper: [call('execute', { argv: ['sleep', '600'], timeout: 600 }), 'It hangs.'] } },
+      { env: { PLNT_ALLOW_UNSANDBOXED: '1' } },
+    );
+    const run = await runtime.ask(
+      'go',
+      await withBundle(runtime, { runtime: 'tools = ["execute"]', more: '[budget]\nwall_seconds = 20' }),
+    );
+    assert.match(run.of('tool_result')[0].output, /^Timed out after 1\d s\. No more time/);
+    assert.equal(run.turn.reply.text, 'It hangs.');
+  });
+
   it('aborts a model call when the time is up', async () => {
     const runtime = await startRuntime({ agents: { helper: [{ text: 'Hm', stall: true }] } });
     const { turn } = await runtime.ask(

@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
 import { execFileSync, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
 import fs from 'node:fs';
+import net from 'node:net';
 import path from 'node:path';
 import { bundleFolder } from '../../support/bundles.ts';
 import { call } from '../../support/model-server.ts';
@@ -148,6 +150,26 @@ describe('the CLI', () => {
       JSON.parse((await plnt(world, ['show', idOf(result), '--json'])).stdout).turns[0].outcome,
       'killed',
     );
+  });
+
+  it('ends a clone on Ctrl-C, and leaves nothing of it', async () => {
+    const connections = new Set();
+    const silent = net.createServer((socket) =>
+      connections.add(socket.resume().on('close', () => connections.delete(socket))),
+    );
+    await once(silent.listen(0, '127.0.0.1').unref(), 'listening');
+    const world = await startWorld({});
+    const cli = await startCli(world, [
+      'ask',
+      'go',
+      '--workspace',
+      `git://127.0.0.1:${silent.address().port}/a.git`,
+    ]);
+    await until(() => connections.size);
+    cli.child.kill('SIGINT');
+    assert.equal((await cli.done).code, 1);
+    await until(() => !connections.size);
+    assert.deepEqual(fs.readdirSync(path.join(world.home, 'tenants/local/sources')), []);
   });
 
   it('prints a patch that git apply takes', async () => {

@@ -82,12 +82,28 @@ export function addRunCommands(program: Command, cli: Cli): void {
     });
 }
 
+/** Each signal is heard once, so that a second Ctrl-C ends the process as usual. Returns what stops listening. */
+function onInterrupt(listener: () => void): () => void {
+  for (const signal of SIGNALS) process.once(signal, listener);
+  return () => SIGNALS.forEach((signal) => process.off(signal, listener));
+}
+
+/** A clone runs apart from the terminal, so Ctrl-C must be passed on to it. */
+async function createSession({ call }: Cli, workspace: string, bundle?: string): Promise<string> {
+  const stop = new AbortController();
+  const stopListening = onInterrupt(() => stop.abort(new Error('Stopped.')));
+  const { session_id } = await call('create_session', { bundle, workspace }, { signal: stop.signal }).finally(
+    stopListening,
+  );
+  if (stop.signal.aborted) await call('delete_session', { session_id });
+  stop.signal.throwIfAborted();
+  return session_id;
+}
+
 async function converse(cli: Cli, message: string, options: RunOptions, bundle?: string): Promise<void> {
   const { call } = cli;
   const text = message === '-' ? (await readPiped()).replaceAll('\r\n', '\n') : message;
-  const session_id =
-    options.session ??
-    (await call('create_session', { bundle, workspace: options.workspace ?? cli.cwd })).session_id;
+  const session_id = options.session ?? (await createSession(cli, options.workspace ?? cli.cwd, bundle));
   let sent: { seq: number };
   try {
     const folder = options.attach && (await call('get_session', { session_id })).folder;
@@ -110,9 +126,7 @@ async function converse(cli: Cli, message: string, options: RunOptions, bundle?:
     output.show(events);
   };
   const follow = (): Promise<unknown> => call('stream', { session_id, after, until_idle: true }, { onItem });
-  // Each is heard once, so that a second Ctrl-C ends the process as usual.
-  const kill = (): void => void call('kill', { session_id });
-  for (const signal of SIGNALS) process.once(signal, kill);
+  const stopListening = onInterrupt(() => void call('kill', { session_id }));
 
   if (!options.json) inform(paint('dim', `session ${session_id}`));
   try {
@@ -132,7 +146,7 @@ async function converse(cli: Cli, message: string, options: RunOptions, bundle?:
       inform(describePending((await call('changes', { session_id })).files, session_id));
     }
   } finally {
-    for (const signal of SIGNALS) process.off(signal, kill);
+    stopListening();
     await output.end();
   }
 }
