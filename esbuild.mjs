@@ -19,6 +19,18 @@ const lightFetch = {
     }),
 };
 
+/** Each `import * as vscode` would copy the whole API as the extension loads. This makes them share one copy. */
+const oneVscode = {
+  name: 'one-vscode',
+  setup(build) {
+    const namespace = 'one-vscode';
+    build.onResolve({ filter: /^vscode$/ }, (from) =>
+      from.namespace === namespace ? { external: true } : { path: 'vscode', namespace },
+    );
+    build.onLoad({ filter: /./, namespace }, () => ({ contents: "export * from 'vscode';" }));
+  },
+};
+
 const node = {
   platform: 'node',
   format: 'cjs',
@@ -39,7 +51,7 @@ const BUNDLES = {
   'mcp-client.cjs': ['src/runtime/tools/mcp/sdk.ts', node],
   'tool-host.cjs': ['src/runtime/tools/custom/node/main.ts', node],
   'tool-hooks.cjs': ['src/runtime/tools/custom/node/hooks.ts', node],
-  'extension.cjs': ['src/extension/main.ts', node],
+  'extension.cjs': ['src/extension/main.ts', { ...node, plugins: [oneVscode] }],
   'sidebar.js': ['src/webview/sidebar/main.tsx', browser],
   'agents.js': ['src/webview/agents/main.tsx', browser],
   'console.js': ['src/webview/console/main.tsx', browser],
