@@ -7,12 +7,12 @@ import type { Supplies } from '../bundles/spec.ts';
 import type { Models } from '../models/model.ts';
 import { PlntError } from '../protocol/errors.ts';
 import type { Session } from '../protocol/transcript.ts';
-import { MIN_SECRET_LENGTH, redactor } from '../tools/redact.ts';
 import { unmetNeed } from './agent-needs.ts';
 import { projectBundlesOf, shelvesOf } from './agent-sources.ts';
 import { isAllowed, unattendedError } from './approvals.ts';
 import type { RunSite, RunTools } from './run-tools.ts';
 import type { RunWorkspace } from './run-workspace.ts';
+import { openSessionSecrets } from './session-secrets.ts';
 import type { Settings } from './settings.ts';
 import { stock } from './tenant-bundles.ts';
 import type { Tenant } from './tenant.ts';
@@ -64,8 +64,7 @@ export function openSupplies(
   { session, settings, models, workspace, signal }: SupplyOptions,
 ): Supplies & { close: () => Promise<void> } {
   const { folder, session_id } = session;
-  const given = new Map<string, string>();
-  let redact = redactor(given);
+  const { redact, onSecrets } = openSessionSecrets(tenant.store, session_id);
   const site: RunSite = {
     tenant,
     settings,
@@ -74,10 +73,7 @@ export function openSupplies(
     workspace: session.workspace ?? '',
     copy: workspace?.copy,
     signal,
-    onSecrets(secrets) {
-      for (const [name, value] of secrets) if (value.length >= MIN_SECRET_LENGTH) given.set(name, value);
-      redact = redactor(given);
-    },
+    onSecrets,
   };
   const admitted = new Map<Install, Promise<void>>();
   let skills: ReturnType<typeof findSkills> | undefined;
@@ -95,7 +91,7 @@ export function openSupplies(
   return {
     models,
     builtinTools: workspace?.builtinTools,
-    redact: (text) => redact(text),
+    redact,
     readOnly: settings.readOnly,
     roleBudget: settings.roleBudget,
     unmetNeed: (install) =>

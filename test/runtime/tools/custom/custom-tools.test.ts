@@ -301,10 +301,14 @@ async def f(mode: Literal["a", "b"], tags: List[str], at: Point, size: Size, ctx
     assert.deepEqual((await use(files, [['py'], ['plain', { n: null }]])).outputs, ['1', '[1,2,[3]]']);
   });
 
-  it('cannot pass a secret to another agent through a file', async () => {
+  it('cannot pass a secret to another agent through a file, in this run or the next', async () => {
     const runtime = await startRuntime({
       decide: [plan({ id: 'a', bundle: 'helper' }, { id: 'b', depends_on: ['a'] })],
-      agents: { a: [call('save'), 'Saved.'], b: [call('read_file', { path: 'kept.txt' }), 'Read.'] },
+      agents: {
+        a: [call('save'), 'Saved.'],
+        b: [call('read_file', { path: 'kept.txt' }), 'Read.'],
+        coder: [call('read_file', { path: 'kept.txt' }), 'Read.'],
+      },
       synthesize: ['Done.'],
     });
     await runtime.call('set_secret', { name: 'TOKEN', value: SECRET });
@@ -316,7 +320,9 @@ async def f(mode: Literal["a", "b"], tags: List[str], at: Point, size: Size, ctx
     });
     const run = await runtime.ask('go');
     assert.match(run.of('tool_result', 'b')[0].output, /\[secret TOKEN\]/);
-    assert.doesNotMatch(JSON.stringify([run.events, runtime.model.requests]), /s3cr3t/);
+    const next = await runtime.ask('/coder read it', { session_id: run.session_id });
+    assert.match(next.of('tool_result')[0].output, /\[secret TOKEN\]/);
+    assert.doesNotMatch(JSON.stringify([run.events, next.events, runtime.model.requests]), /s3cr3t/);
   });
 
   it('reach the network', async () => {
