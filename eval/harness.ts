@@ -5,6 +5,7 @@ import { createInterface } from 'node:readline';
 import type { Environment } from '../src/runtime/protocol/editor.ts';
 import type { Payload, StoredEvent } from '../src/runtime/protocol/events.ts';
 import { addCost } from '../src/runtime/protocol/fold.ts';
+import { plural } from '../src/runtime/protocol/format.ts';
 import { put, scratch } from '../test/support/scratch.ts';
 import type { PlanCase } from './plans.ts';
 import type { Task } from './tasks.ts';
@@ -14,6 +15,8 @@ export interface Subject {
   cli: string;
   /** Names the model. */
   env: Environment;
+  /** A case that has not ended after this many model calls is stopped, and fails. */
+  maxSteps?: number;
 }
 
 export interface Result {
@@ -80,7 +83,7 @@ export function faultInFolder(task: Task, folder: string): string | null {
   return null;
 }
 
-async function ask({ cli, env }: Subject, args: string[], until?: StoredEvent['kind']) {
+async function ask({ cli, env, maxSteps = Infinity }: Subject, args: string[], until?: StoredEvent['kind']) {
   const started = performance.now();
   const child = spawn(process.execPath, [cli, 'ask', '--json', ...args], {
     cwd: scratch(),
@@ -89,10 +92,13 @@ async function ask({ cli, env }: Subject, args: string[], until?: StoredEvent['k
   });
   const [closed, stderr] = [once(child, 'close'), child.stderr.toArray()];
   const events: StoredEvent[] = [];
+  let begun = 0;
   for await (const line of createInterface(child.stdout)) {
-    if (until && events.at(-1)?.kind === until) continue;
-    events.push(JSON.parse(line));
-    if (events.at(-1)?.kind === until) child.kill('SIGINT');
+    if (child.killed) continue;
+    const event: StoredEvent = JSON.parse(line);
+    events.push(event);
+    if (event.kind === 'model_call') begun++;
+    if (event.kind === until || begun > maxSteps) child.kill('SIGINT');
   }
   const [code] = await closed;
   const said = Buffer.concat(await stderr)
@@ -101,9 +107,10 @@ async function ask({ cli, env }: Subject, args: string[], until?: StoredEvent['k
   // With no event at all, it is the set-up that failed and not the model.
   if (!events.length) throw new Error(said);
   const calls = events.flatMap((event) => (event.kind === 'model_result' ? event.payload : []));
+  const error = events.find((event) => event.kind === 'run_error')?.payload.error ?? (code ? said : null);
   return {
     events,
-    error: events.find((event) => event.kind === 'run_error')?.payload.error ?? (code ? said : null),
+    error: begun > maxSteps ? `no answer in ${plural(maxSteps, 'step')}` : error,
     totals: {
       model: events.find((event) => event.kind === 'run_started')?.payload.model,
       steps: calls.length,

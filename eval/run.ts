@@ -1,17 +1,24 @@
-// npm run eval [-- --json] [plans] [tasks] [CASE...]: tries the model that the environment names.
+// npm run eval [-- --json] [--max-steps N] [plans] [tasks] [CASE...]: tries the model that the environment names.
 import path from 'node:path';
 import { parseArgs } from 'node:util';
 import { messageOf } from '../src/runtime/protocol/errors.ts';
 import { addCost } from '../src/runtime/protocol/fold.ts';
 import { formatCost, formatSeconds, formatTokens, plural } from '../src/runtime/protocol/format.ts';
-import { type Result, tryPlan, tryTask } from './harness.ts';
+import { type Result, type Subject, tryPlan, tryTask } from './harness.ts';
 import { PLANS } from './plans.ts';
 import { TASKS } from './tasks.ts';
 
-const subject = { cli: path.resolve(import.meta.dirname, '../dist/cli.js'), env: process.env };
 const CASES = [
-  ...PLANS.map((each) => ({ group: 'plans', name: each.name, run: () => tryPlan(subject, each) })),
-  ...TASKS.map((each) => ({ group: 'tasks', name: each.name, run: () => tryTask(subject, each) })),
+  ...PLANS.map((each) => ({
+    group: 'plans',
+    name: each.name,
+    run: (subject: Subject) => tryPlan(subject, each),
+  })),
+  ...TASKS.map((each) => ({
+    group: 'tasks',
+    name: each.name,
+    run: (subject: Subject) => tryTask(subject, each),
+  })),
 ];
 
 function figures(results: Result[]): string {
@@ -23,9 +30,13 @@ function figures(results: Result[]): string {
 
 async function main(): Promise<void> {
   const { values, positionals } = parseArgs({
-    options: { json: { type: 'boolean' } },
+    options: { json: { type: 'boolean' }, 'max-steps': { type: 'string', default: '40' } },
     allowPositionals: true,
   });
+  const maxSteps = Number(values['max-steps']);
+  if (!Number.isInteger(maxSteps) || maxSteps < 1)
+    throw new Error(`--max-steps cannot be "${values['max-steps']}". Give a whole number above 0.`);
+  const subject = { cli: path.resolve(import.meta.dirname, '../dist/cli.js'), env: process.env, maxSteps };
   const known = new Set(CASES.flatMap(({ group, name }) => [group, name]));
   const unknown = positionals.find((word) => !known.has(word));
   if (unknown) throw new Error(`There is no case "${unknown}". Choose from: ${[...known].join(', ')}.`);
@@ -35,7 +46,7 @@ async function main(): Promise<void> {
   for (const { group, name, run } of CASES.filter(
     (each) => wanted.has(each.group) || wanted.has(each.name),
   )) {
-    const result = await run();
+    const result = await run(subject);
     done.set(group, [...(done.get(group) ?? []), result]);
     const line = `${result.problem === null ? 'pass' : 'FAIL'}  ${name.padEnd(20)} ${figures([result])}  ${result.problem ?? ''}`;
     console.log(values.json ? JSON.stringify({ group, ...result }) : line.trimEnd());

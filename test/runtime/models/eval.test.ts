@@ -55,6 +55,15 @@ describe('the evaluation harness', () => {
     assert.deepEqual([problem, steps, tokens > 0], [null, 1, true]);
   });
 
+  it('fails a task that outlasts its steps', async () => {
+    const subject = await subjectOn({
+      decide: [plan({ id: 'a' })],
+      agents: { a: ({ results }) => (results.length ? { stall: true } : call('list_files')) },
+    });
+    const { problem, steps } = await tryTask({ ...subject, maxSteps: 2 }, named(TASKS, 'rename'));
+    assert.deepEqual([problem, steps], ['no answer in 2 steps', 2]);
+  });
+
   it('passes a task by its files, and not by what the model claims', async () => {
     const task = named(TASKS, 'new-function');
     const write = call('write_file', { path: 'slug.js', content: task.solution['slug.js'] });
