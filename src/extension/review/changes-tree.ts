@@ -1,7 +1,7 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
 import type { ChangedFile, Hunk } from '../../runtime/protocol/changes.ts';
-import { CHECK_LABELS } from '../../runtime/protocol/checks.ts';
+import { CHECK_LABELS } from '../../runtime/protocol/check-text.ts';
 import { plural } from '../../runtime/protocol/format.ts';
 import { registerCommands, reporting, setContext } from '../notices.ts';
 import type { ShownSession } from '../shown-session.ts';

@@ -1,15 +1,8 @@
 import { once } from 'node:events';
 import * as vscode from 'vscode';
-import { describeApproval } from '../../runtime/protocol/approvals.ts';
-import {
-  type Check,
-  CHECK_LABELS,
-  type CheckActions,
-  type CheckProgress,
-  type CheckState,
-  describeCheck,
-  NO_CHECK_COMMAND,
-} from '../../runtime/protocol/checks.ts';
+import { describeApproval } from '../../runtime/protocol/approval-text.ts';
+import { CHECK_LABELS, describeCheck, NO_CHECK_COMMAND } from '../../runtime/protocol/check-text.ts';
+import type { Check, CheckActions, CheckProgress, CheckState } from '../../runtime/protocol/checks.ts';
 import { explain, messageOf, PlntError } from '../../runtime/protocol/errors.ts';
 import type { Handlers } from '../../runtime/protocol/rpc.ts';
 import { notify, registerCommands, setContext } from '../notices.ts';

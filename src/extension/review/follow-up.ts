@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
-import { type Attachment, MAX_EXCERPT_LENGTH } from '../../runtime/protocol/attachments.ts';
+import { MAX_EXCERPT_LENGTH } from '../../runtime/protocol/attachment-facts.ts';
+import type { Attachment } from '../../runtime/protocol/attachments.ts';
 import type { LineRange, Sides } from '../../runtime/protocol/changes.ts';
 import { PlntError } from '../../runtime/protocol/errors.ts';
 import { clip } from '../../runtime/protocol/format.ts';

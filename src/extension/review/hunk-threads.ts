@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import type { LineRange, Sides } from '../../runtime/protocol/changes.ts';
-import { CHECK_LABELS } from '../../runtime/protocol/checks.ts';
+import { CHECK_LABELS } from '../../runtime/protocol/check-text.ts';
 import type { Checks } from './checks.ts';
 import type { Seen } from './decisions.ts';
 import { traitsOf } from './describe.ts';

@@ -1,10 +1,8 @@
 import * as z from 'zod';
 import { ApprovalRequest } from './approvals.ts';
-import { formatSeconds } from './format.ts';
 import type { Signature } from './rpc.ts';
 
-/** The message of the error on which the editor asks for a command. */
-export const NO_CHECK_COMMAND = 'No test command was found for this project.';
+export { describeCheck } from './check-text.ts';
 
 /** One run of the project's test command on what the user would have after accepting. */
 export const Check = z.object({
@@ -30,16 +28,6 @@ export const CheckProgress = z.discriminatedUnion('kind', [
 ]);
 export type CheckProgress = z.infer<typeof CheckProgress>;
 
-export function describeCheck({ command, outcome, exit_code, wall_seconds }: Check): string {
-  const time = formatSeconds(wall_seconds);
-  return {
-    passed: `${command} passed in ${time}.`,
-    failed: `${command} failed with exit code ${exit_code} after ${time}.`,
-    timed_out: `${command} timed out after ${time}.`,
-    stopped: `${command} was stopped.`,
-  }[outcome];
-}
-
 /** The checks of the session on show, as the editor's views have them. */
 export interface CheckState {
   /** `blocked`: they could not be run. */
@@ -49,15 +37,6 @@ export interface CheckState {
   /** The last lines. */
   output: string;
 }
-
-export const CHECK_LABELS: Record<CheckState['status'], string> = {
-  none: '',
-  running: 'Checks running',
-  passed: 'Checks passed',
-  failed: 'Checks failed',
-  stale: 'Checks out of date',
-  blocked: 'Checks not run',
-};
 
 /** What the extension does for the changes bar. */
 export interface CheckActions {

@@ -1,6 +1,7 @@
 /** Runs the project's tests on what the user would have after accepting. Loaded only when that is asked for. */
 import type { ApprovalRequest } from '../protocol/approvals.ts';
-import { type Check, type CheckProgress, NO_CHECK_COMMAND } from '../protocol/checks.ts';
+import { NO_CHECK_COMMAND } from '../protocol/check-text.ts';
+import type { Check, CheckProgress } from '../protocol/checks.ts';
 import { PlntError } from '../protocol/errors.ts';
 import type { Emit, Payload } from '../protocol/events.ts';
 import type { RuntimeApi } from '../protocol/operations.ts';

@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { CHECK_LABELS, type CheckActions, type CheckState } from '../../runtime/protocol/checks.ts';
+import { CHECK_LABELS } from '../../runtime/protocol/check-text.ts';
+import type { CheckActions, CheckState } from '../../runtime/protocol/checks.ts';
 import { Button, IconButton } from '../ui/button.tsx';
 import { Icon } from '../ui/icon.tsx';
 import type { ScreenProps } from './screen.ts';

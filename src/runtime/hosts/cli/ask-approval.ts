@@ -1,4 +1,5 @@
-import { type ApprovalAnswer, type ApprovalRequest, describeApproval } from '../../protocol/approvals.ts';
+import { describeApproval } from '../../protocol/approval-text.ts';
+import type { ApprovalAnswer, ApprovalRequest } from '../../protocol/approvals.ts';
 import { inform, paint, plain } from './terminal.ts';
 
 /** Asks on the terminal whether `who` may go ahead. `signal` withdraws the question, which counts as no. */

@@ -1,4 +1,5 @@
-import { type Check, type CheckProgress, describeCheck } from '../../protocol/checks.ts';
+import { describeCheck } from '../../protocol/check-text.ts';
+import type { Check, CheckProgress } from '../../protocol/checks.ts';
 import { PlntError } from '../../protocol/errors.ts';
 import type { RuntimeApi } from '../../protocol/operations.ts';
 import { askApproval } from './ask-approval.ts';
