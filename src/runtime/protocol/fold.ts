@@ -85,9 +85,10 @@ function applyToTurn(turn: Turn, event: AnyEvent, own: Own): Turn {
       return { ...turn, proposal: event.payload, phase: undefined };
     case 'parent_decision': {
       const { decision: kind, reason, reply, agents: plan } = event.payload;
+      const dropped = turn.proposal?.agents.filter(({ id }) => !plan.some((kept) => kept.id === id)) ?? [];
       return {
         ...turn,
-        parent: { kind, reason, reply, plan },
+        parent: { kind, reason, reply, plan, ...(dropped.length > 0 && { dropped }) },
         agents: plan.map(newCard),
         phase: undefined,
         proposal: undefined,

@@ -64,6 +64,8 @@ export const Turn = z.object({
       reason: z.string(),
       reply: z.string().nullable(),
       plan: z.array(PlannedAgent),
+      /** Proposed, and left out by the user. */
+      dropped: z.array(PlannedAgent).optional(),
     })
     .nullable(),
   agents: z.array(AgentCard),

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { memo } from 'preact/compat';
 import { useState } from 'preact/hooks';
-import { formatSeconds, plural } from '../../runtime/protocol/format.ts';
+import { formatSeconds, listNames, plural } from '../../runtime/protocol/format.ts';
 import { activityOf, type Attempt } from '../../runtime/protocol/standing.ts';
 import type { Turn } from '../../runtime/protocol/transcript.ts';
 import { Button, IconButton } from '../ui/button.tsx';
@@ -96,7 +96,11 @@ export const TurnView = memo(function TurnView(props: Props): VNode {
   );
 });
 
-function Decision({ decision: { kind, reason, plan } }: { decision: NonNullable<Turn['parent']> }): VNode {
+function Decision({
+  decision: { kind, reason, plan, dropped },
+}: {
+  decision: NonNullable<Turn['parent']>;
+}): VNode {
   const [icon, label] = {
     chat: ['comment', 'No agent needed'],
     clarify: ['question', 'A question first'],
@@ -107,6 +111,7 @@ function Decision({ decision: { kind, reason, plan } }: { decision: NonNullable<
       <Icon name={icon} />
       <span>
         <strong>{label}.</strong> {reason}
+        {dropped && ` You dropped ${listNames(dropped.map(({ id }) => id))}.`}
       </span>
     </p>
   );

@@ -171,6 +171,7 @@ describe('guiding a run from its view', function () {
       assert.match(requestsOf('c')[0].text, /only the\nlast letter/);
       assert.equal(requestsOf('b').length, 0);
       await view.role('button', 'c: done, after a').waitFor();
+      await view.text('You dropped b.').waitFor();
     });
 
     it('starts no agent when the plan is cancelled, and proposes again on another try', async () => {
