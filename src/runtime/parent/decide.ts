@@ -4,7 +4,7 @@ import { Stop } from '../agent/stop.ts';
 import type { Install } from '../bundles/installs.ts';
 import { obstacleTo, toolNamesOf } from '../bundles/spec.ts';
 import type { Message } from '../models/model.ts';
-import { nameOf } from '../protocol/attachments.ts';
+import { nameOf } from '../protocol/attachment-facts.ts';
 import { explain } from '../protocol/errors.ts';
 import { clip } from '../protocol/format.ts';
 import type { Plan } from '../protocol/plan.ts';

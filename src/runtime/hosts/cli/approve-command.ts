@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { describeApproval } from '../../protocol/approvals.ts';
+import { describeApproval } from '../../protocol/approval-text.ts';
 import { PlntError } from '../../protocol/errors.ts';
 import { type Listing, overviewOf, WORKSPACE } from './agent-listing.ts';
 import type { Cli } from './cli.ts';

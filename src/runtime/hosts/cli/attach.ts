@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { type Attachment, ImageType, MAX_IMAGE_BYTES } from '../../protocol/attachments.ts';
+import { MAX_IMAGE_BYTES } from '../../protocol/attachment-facts.ts';
+import { type Attachment, ImageType } from '../../protocol/attachments.ts';
 import { PlntError } from '../../protocol/errors.ts';
 
 /** An image is found from the current folder, and anything else in the workspace's `folder`. */

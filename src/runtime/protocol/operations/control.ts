@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { ApprovalAnswer } from '../approvals.ts';
-import { Attachment, MAX_ATTACHMENTS } from '../attachments.ts';
+import { MAX_ATTACHMENTS } from '../attachment-facts.ts';
+import { Attachment } from '../attachments.ts';
 import { DecidedFile } from '../changes.ts';
 import { InSession, Nothing, type Operation, SESSION } from './operation.ts';
 

@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import http from 'node:http';
 import path from 'node:path';
-import { describeApproval } from '../../../../src/runtime/protocol/approvals.ts';
+import { describeApproval } from '../../../../src/runtime/protocol/approval-text.ts';
 import { answer, isRunning, withBundle } from '../../../support/bundles.ts';
 import { call } from '../../../support/model-server.ts';
 import { closeAll, plan, startRuntime } from '../../../support/runtime.ts';
