@@ -49,9 +49,13 @@ describe('before first use', () => {
     await vscode.commands.executeCommand(fix.command, ...fix.arguments);
     const { offered, chips } = plnt.drafts.composing(null).draft;
     assert.deepEqual([offered, chips[0].label], ['Fix the problem in a.txt:1', 'Too short']);
+    await vscode.window.showTextDocument(uri);
+    await command('fix');
+    assert.equal(plnt.drafts.composing(null).draft.chips.length, 2);
     assert.equal(plnt.runtime.pid(), undefined);
     problems.dispose();
     await plnt.drafts.forget(null);
+    await closeEditors();
   });
 
   it('describes every setting', () => {

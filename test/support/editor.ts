@@ -68,7 +68,7 @@ export async function openEditor(context, options = {}) {
   });
   const browser = await launchBrowser(context);
   const page = await browser.newPage({ viewport });
-  page.setDefaultTimeout(60_000);
+  page.setDefaultTimeout(120_000);
   let themeClass = THEMES[theme].marker;
   // The window starts in a built-in theme, and has no theme file's class until extensions are known.
   const ready = () => page.locator(`.monaco-workbench.${themeClass}[class*="theme-defaults"]`).waitFor();

@@ -21,7 +21,7 @@ function addressOf(file: File): Promise<string> {
   return new Promise((resolve, reject) => {
     const reader = new FileReader();
     reader.onload = () => resolve(reader.result as string);
-    reader.onerror = () => reject(reader.error as Error);
+    reader.onerror = () => reject(new PlntError('invalid', `"${file.name}" could not be read.`));
     reader.readAsDataURL(file);
   });
 }

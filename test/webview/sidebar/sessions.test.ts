@@ -224,7 +224,12 @@ describe('sessions in the sidebar', function () {
     await button(tab, 'Send').click();
     await tab.getByRole('region', { name: 'Reply' }).getByText('From the tab.').waitFor();
     assert.equal(await view.role('article').count(), 0);
+    await button(tab, 'Review').waitFor();
     await view.editor.screenshot('editor-tab');
+    await view.editor.command('plnt: export session as Markdown');
+    const input = page.locator('.quick-input-box input');
+    await until(async () => (await input.inputValue()).endsWith('for-a-tab.md'));
+    await input.press('Escape');
 
     await view.editor.reload();
     await button(tab, 'Review').click();
