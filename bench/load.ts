@@ -22,7 +22,9 @@ const { values } = parseArgs({
 const [tenantCount, sessionCount] = [Number(values.tenants), Number(values.sessions)];
 
 setTimeout(() => {
-  console.error(`The load did not end in ${MAX_SECONDS} s.`);
+  console.error(
+    `The load did not end in ${MAX_SECONDS} s. ${waiting} agents had asked for their last reply.`,
+  );
   void closeAll().finally(() => process.exit(1));
 }, MAX_SECONDS * 1000).unref();
 
