@@ -24,15 +24,26 @@ Planning agents:
 
 /** They go last, since a small model follows what it read last, and copies an example's size and shape. */
 export function planExamples(bundles: readonly string[]): string {
-  const agent = (bundle: string, intent: string, role: string, id: string, ...depends_on: string[]) => ({
+  const agent = (
+    bundle: string,
+    intent: string,
+    role: string,
+    id: string,
+    ...depends_on: string[]
+  ): object => ({
     bundle: bundles.includes(bundle) ? bundle : 'A-LISTED-NAME',
     intent,
     role,
     id,
     depends_on,
   });
-  const team = (reason: string, ...agents: object[]) => ({ kind: 'agents', agents, reply: null, reason });
-  const say = (kind: string, reply: string, reason: string) => ({ kind, agents: [], reply, reason });
+  const team = (reason: string, ...agents: object[]): object => ({
+    kind: 'agents',
+    agents,
+    reply: null,
+    reason,
+  });
+  const say = (kind: string, reply: string, reason: string): object => ({ kind, agents: [], reply, reason });
   const alone = (bundle: string, message: string, role: string, id: string, reason: string) =>
     [message, team(reason, agent(bundle, message, role, id))] as const;
   const examples = [
