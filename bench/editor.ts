@@ -1,7 +1,9 @@
 // What the user waits for in real VS Code, served by code-server to headless Chromium, with a scripted model.
 // Usage: node bench/editor.ts [--rounds 9]. Exits 1 if a target is missed.
 import { execFileSync } from 'node:child_process';
+import path from 'node:path';
 import { parseArgs } from 'node:util';
+import Database from 'better-sqlite3';
 import { call } from '../test/support/model-server.ts';
 import { chat, plan } from '../test/support/runtime.ts';
 import { until } from '../test/support/scratch.ts';
@@ -83,13 +85,24 @@ async function activation(): Promise<void> {
   await editor.command('View: Close All Editors');
 }
 
+/** When the runtime stored the latest message. Before that, the time is mostly the editor's own relaying. */
+function storedAt(): number {
+  const db = new Database(path.join(view.editor.home, 'tenants/local/data.db'), { readonly: true });
+  const ts = db.prepare("SELECT max(ts) FROM events WHERE kind = 'user_message'").pluck().get();
+  db.close();
+  return ts * 1000;
+}
+
 async function enterToRequest(): Promise<void> {
   let arrived = 0;
+  const inRuntime: number[] = [];
   view.script = { decide: () => ((arrived = now()), chat('Hello.')) };
   const send = async (turn: number): Promise<number> => {
     await view.box.fill('hello');
-    const [pressed] = await inPage('keydown', 'body', () => view.box.press('Enter'));
-    await view.ended(turn);
+    const [pressed] = await inPage('keydown', `[aria-label="Turn ${turn}"] .turn-footer`, () =>
+      view.box.press('Enter'),
+    );
+    inRuntime.push(arrived - storedAt());
     return arrived - pressed;
   };
   report('Enter to request, first of all', await send(1));
@@ -97,6 +110,7 @@ async function enterToRequest(): Promise<void> {
   report('Enter to request, follow-up', median(followUps), { limit: 30 });
   const fresh = await samples(ROUNDS, () => view.newChat().then(() => send(1)));
   report('Enter to request, new session', median(fresh), { limit: 30 });
+  report('  of which after the message is stored', median(inRuntime));
 }
 
 /** Three agents stream and a fourth runs a command. The run ends only once that command has. */

@@ -1,7 +1,5 @@
 import * as z from 'zod';
 
-export { describeApproval } from './approval-text.ts';
-
 export const ApprovalRequest = z.object({
   /**
    * - `unsandboxed`, `network`: a command, where no sandbox works or with the network.

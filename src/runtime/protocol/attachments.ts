@@ -1,8 +1,6 @@
 import * as z from 'zod';
 import { MAX_EXCERPT_LENGTH, MAX_IMAGE_BYTES } from './attachment-facts.ts';
 
-export * from './attachment-facts.ts';
-
 export const ImageType = z.enum(['image/png', 'image/jpeg', 'image/gif', 'image/webp']);
 
 const label = z.string().min(1).max(500);
