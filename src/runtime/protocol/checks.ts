@@ -2,8 +2,6 @@ import * as z from 'zod';
 import { ApprovalRequest } from './approvals.ts';
 import type { Signature } from './rpc.ts';
 
-export { describeCheck } from './check-text.ts';
-
 /** One run of the project's test command on what the user would have after accepting. */
 export const Check = z.object({
   command: z.string(),

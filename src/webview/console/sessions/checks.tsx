@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
 import type { ChangedFile } from '../../../runtime/protocol/changes.ts';
-import { describeCheck } from '../../../runtime/protocol/checks.ts';
+import { describeCheck } from '../../../runtime/protocol/check-text.ts';
 import { Button } from '../../ui/button.tsx';
 import { Disclosure } from '../../ui/disclosure.tsx';
 import { Icon } from '../../ui/icon.tsx';
