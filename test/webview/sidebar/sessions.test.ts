@@ -239,8 +239,12 @@ describe('sessions in the sidebar', function () {
     await button(dialog(view.editor), 'Delete').click();
     await page.getByRole('tab', { name: 'for a tab' }).waitFor({ state: 'detached' });
   });
+});
 
-  it('with two folders, changes only the one that the message mentions, and lets the user pick', async () => {
+describe('a window with two folders', function () {
+  const view = useView(this, {});
+
+  it('changes only the one that the message mentions, and lets the user pick', async () => {
     const root = scratch({ 'web/src/index.ts': 'old\n', 'api/src/index.ts': 'old\n' });
     const workspace = path.join(root, 'both.code-workspace');
     fs.writeFileSync(workspace, JSON.stringify({ folders: [{ path: 'web' }, { path: 'api' }] }));
