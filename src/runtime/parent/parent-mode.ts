@@ -51,13 +51,17 @@ export async function runParentMode(run: Run, team: Team, approvePlan: boolean):
 }
 
 /** Runs part of an earlier plan again, with no planning call, and merges afresh. */
-export async function runRetry(run: Run, team: Team, { plan, again, results }: Retry): Promise<Reply> {
+export async function runRetry(
+  run: Run,
+  team: Team,
+  { plan, dropped, again, results }: Retry,
+): Promise<Reply> {
   const agents = plan
     .filter(({ id }) => again.includes(id))
     .map((agent) => ({ ...agent, depends_on: agent.depends_on.filter((id) => again.includes(id)) }));
   const reason = `Running ${again.join(' and ')} again.`;
   run.emitAs(PARENT_ID)('parent_decision', { decision: 'agents', reason, reply: null, agents });
-  return carryOut(run, team, { plan, dropped: [], agents, results, history: await historyOf(run), step: 1 });
+  return carryOut(run, team, { plan, dropped, agents, results, history: await historyOf(run), step: 1 });
 }
 
 async function carryOut(run: Run, team: Team, work: Work): Promise<Reply> {

@@ -7,13 +7,15 @@ import type { AgentCard, Turn } from '../protocol/transcript.ts';
 /** An earlier plan, the agents of it that run again, and the results of those that don't. */
 export interface Retry {
   plan: readonly PlannedAgent[];
+  /** What the user took out of it. */
+  dropped: readonly PlannedAgent[];
   again: string[];
   results: Map<string, AgentResult | undefined>;
 }
 
 /** Plans to run one agent of the last request again, with all that depend on it. */
 export function planRetry(attempts: readonly Turn[], agent: string): Retry {
-  const plan = attempts[0]?.parent?.plan ?? [];
+  const { plan = [], dropped = [] } = attempts[0]?.parent ?? {};
   if (!plan.some(({ id }) => id === agent)) {
     throw new PlntError(
       'not_found',
@@ -23,7 +25,7 @@ export function planRetry(attempts: readonly Turn[], agent: string): Retry {
   }
   const again = [agent, ...dependentsOf(plan, agent)];
   const cards = attempts.flatMap((turn) => turn.agents).filter(({ id }) => !again.includes(id));
-  return { plan, again, results: new Map(cards.map((card) => [card.id, resultOf(card)])) };
+  return { plan, dropped, again, results: new Map(cards.map((card) => [card.id, resultOf(card)])) };
 }
 
 function resultOf({ answer, error, files }: AgentCard): AgentResult | undefined {

@@ -27,8 +27,8 @@ describe('control over a run', () => {
   it('holds a plan for approval, and runs it with an intent edited and an agent dropped', async () => {
     const runtime = await startRuntime({
       decide: [plan({ id: 'a' }, { id: 'b', depends_on: ['a'] }, { id: 'c', depends_on: ['b'] })],
-      agents: { a: ['A.'], c: ['C.'] },
-      synthesize: ['AC.'],
+      agents: { a: ['A.'], c: ['C.', 'C again.'] },
+      synthesize: ['AC.', 'AC again.'],
     });
     const run = await runtime.send('go', { message: { approve_plan: true } });
     const { session_id } = run;
@@ -57,6 +57,11 @@ describe('control over a run', () => {
     );
     assert.deepEqual([turn.proposal, turn.reply.text], [undefined, 'AC.']);
     assert.match(runtime.model.requests[1].text, /Do not do them:\n- b: [^]*do it my way/);
+
+    await (
+      await runtime.follow(session_id, runtime.call('retry', { session_id, agent_id: 'c' }))
+    ).done;
+    assert.match(runtime.model.requests.at(-2).text, /Do not do them:\n- b: /);
   });
 
   it('runs nothing of a plan that is turned down', async () => {
