@@ -127,13 +127,8 @@ for (const files of values.files.split(',').map(Number)) {
   const worktree = { ms: median(samples.git), of: 'git worktree add' };
   report('git worktree add', worktree.ms);
   report('first command, cold', median(samples.cold), { versus: { ...worktree, target: 2 } });
-  report('first command, next message', median(samples['next message']), {
-    versus: { ...worktree, target: 0.5 },
-  });
-  report('first command, next session', median(samples['next session']), {
-    versus: { ...worktree, target: 0.5 },
-  });
-  report('first command, next message, new process', median(samples['new process']), { versus: worktree });
+  for (const name of ['next message', 'next session', 'new process'])
+    report(`first command, ${name}`, median(samples[name]), { versus: { ...worktree, target: 0.5 } });
   report('stat walk after a command', median(samples.walk), { versus: worktree });
   for (const name of ['first read', 'outline', 'next read', 'write']) {
     const target = name === 'first read' ? 2 : undefined;

@@ -79,10 +79,10 @@ const fields = new Float64Array(5);
 const words = new Uint32Array(fields.buffer);
 
 /** A 52-bit digest of what changes when a file does. Never 0, which stands for "unknown". */
-export function stampOf(stat: fs.Stats): number {
+export function stampOf(stat: fs.Stats, ctimeMs = stat.ctimeMs): number {
   fields[0] = stat.size;
   fields[1] = stat.mtimeMs;
-  fields[2] = stat.ctimeMs;
+  fields[2] = ctimeMs;
   fields[3] = stat.ino;
   fields[4] = stat.mode;
   let low = 0x811c9dc5;

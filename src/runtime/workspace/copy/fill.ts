@@ -106,11 +106,11 @@ function plan(mirror: Mirror, pace: Pace): Plan {
 function removeUnseen(mirror: Mirror): void {
   // A folder that an agent made is not in the user's, but what was built or installed in it is worth keeping.
   const keep = foldersWithExtras(mirror);
-  for (const [file, row] of mirror.files) {
-    if (row.seen === mirror.walks || (isFolder(row) && keep.has(file) && !mirror.leftOut.has(file))) continue;
+  mirror.files.forEach((row, file) => {
+    if (row.seen === mirror.walks || (isFolder(row) && keep.has(file) && !mirror.leftOut.has(file))) return;
     if (!mirror.dependencies.has(file)) removeFromCopy(mirror, file);
     mirror.files.delete(file);
-  }
+  });
 }
 
 const READ_FLAGS = fs.constants.O_RDONLY | fs.constants.O_NOFOLLOW | fs.constants.O_NONBLOCK;

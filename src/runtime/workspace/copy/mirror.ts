@@ -40,6 +40,7 @@ export interface Row {
   seen: number;
 }
 
+/** A new thread runs its code unoptimised, and then `forEach` over a table is several times as fast as `for`. */
 export type Table = Map<string, Row>;
 
 /** A copy on disk with its manifest. Only the worker holds one. */
@@ -72,7 +73,7 @@ export const folderRow = (): Row => ({ mode: S_IFDIR, size: 0, source: 0, stamp:
 
 export function bytesOf(table: Table): number {
   let bytes = 0;
-  for (const row of table.values()) bytes += row.size;
+  table.forEach((row) => (bytes += row.size));
   return bytes;
 }
 
@@ -84,7 +85,7 @@ export function removeFromCopy({ dir }: Mirror, file: string): void {
 /** Changes when a name in the folder does. Its ctime would also change when the copy goes to another session. */
 export function folderStamp({ dir }: Mirror, folder: string): number {
   const stat = lstat(folder ? dir + path.sep + folder : dir);
-  return stat ? stampOf(Object.assign(stat, { ctimeMs: 0 })) : 0;
+  return stat ? stampOf(stat, 0) : 0;
 }
 
 /** Forgets a path and everything under it. */
@@ -130,11 +131,19 @@ function numbersOf(table: Table): Buffer {
   return Buffer.from(numbers.buffer);
 }
 
-function tableOf(paths = '', next: () => number): Table {
+function tableOf(paths: string | undefined, numbers: Float64Array, firstRow: number): Table {
   const table: Table = new Map();
-  for (const file of paths ? paths.split('\0') : []) {
-    table.set(file, { mode: next(), size: next(), source: next(), stamp: next(), offset: next(), seen: 0 });
-  }
+  (paths ? paths.split('\0') : []).forEach((file, n) => {
+    const at = (firstRow + n) * NUMBERS_A_ROW;
+    table.set(file, {
+      mode: numbers[at]! | 0,
+      size: numbers[at + 1]!,
+      source: numbers[at + 2]!,
+      stamp: numbers[at + 3]!,
+      offset: numbers[at + 4]!,
+      seen: 0,
+    });
+  });
   return table;
 }
 
@@ -173,11 +182,11 @@ export function openMirror(options: MirrorOptions): Mirror {
   const { top, prefix, state } = options;
   const dir = path.join(top, prefix);
   let manifest = takeManifest(options);
-  let at = 0;
-  const next = (): number => manifest!.numbers[at++]!;
-  const files = tableOf(manifest?.files, next);
-  const dependencies = tableOf(manifest?.dependencies, next);
-  if (manifest?.numbers.length !== at || manifest.packBytes > 2 * bytesOf(files) + PACK_SLACK_BYTES) {
+  const numbers = manifest?.numbers ?? new Float64Array();
+  const files = tableOf(manifest?.files, numbers, 0);
+  const dependencies = tableOf(manifest?.dependencies, numbers, files.size);
+  const whole = numbers.length === (files.size + dependencies.size) * NUMBERS_A_ROW;
+  if (!manifest || !whole || manifest.packBytes > 2 * bytesOf(files) + PACK_SLACK_BYTES) {
     manifest = undefined;
     files.clear();
     dependencies.clear();

@@ -10,10 +10,11 @@ import { survey } from './survey.ts';
  * a tenth of a walk. A file that was edited in place shows, for review, among the next command's changes.
  */
 function isUndisturbed(mirror: Mirror): boolean {
-  if (mirror.parkedStamp !== folderStamp(mirror, '')) return false;
-  for (const [file, row] of mirror.files)
-    if (isFolder(row) && row.stamp !== folderStamp(mirror, file)) return false;
-  return true;
+  let same = mirror.parkedStamp === folderStamp(mirror, '');
+  mirror.files.forEach((row, file) => {
+    if (same && isFolder(row)) same = row.stamp === folderStamp(mirror, file);
+  });
+  return same;
 }
 
 /** Makes the manifest true again, by dropping whatever it does not describe. */
