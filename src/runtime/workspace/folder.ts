@@ -141,11 +141,20 @@ function writeNew(file: string, bytes: Buffer, mode: number, old?: fs.Stats, dur
   const fd = fs.openSync(file, 'wx', mode);
   try {
     fs.writeFileSync(fd, bytes);
-    if (old && process.getuid?.() === 0) fs.fchownSync(fd, old.uid, old.gid);
+    if (old) keepOwners(fd, old);
     if (!onWindows()) fs.fchmodSync(fd, mode);
     if (durable) fs.fsyncSync(fd);
   } finally {
     fs.closeSync(fd);
+  }
+}
+
+/** As far as the system lets this user: only root can give a file away, and others only to their own groups. */
+function keepOwners(fd: number, { uid, gid }: fs.Stats): void {
+  try {
+    fs.fchownSync(fd, process.getuid?.() === 0 ? uid : -1, gid);
+  } catch (error) {
+    if (!['EPERM', 'EACCES', 'EINVAL', 'ENOTSUP', 'ENOSYS'].includes(errnoOf(error) ?? '')) throw error;
   }
 }
 

@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { isPlainPath, readContent, writeContent } from '../../../src/runtime/workspace/folder.ts';
+import { skip } from '../../support/needs.ts';
 import { scratch } from '../../support/scratch.ts';
 import { file, link, project, snapshot, withReplaced } from './changes/fixture.ts';
 
@@ -19,6 +21,25 @@ describe('folder', () => {
     assert.deepEqual(snapshot(outside), before);
     for (const name of ['../x', '/x', 'a//b', ''])
       assert.throws(() => readContent(root, name), /not a path inside/);
+  });
+
+  it("keeps a file's group for a user who is not root, and writes a file whose group is not theirs", function () {
+    if (process.getuid?.() !== 0) skip(this, 'Only root can act as another user.');
+    const [user, shared, foreign] = [4001, 4002, 4003];
+    const root = scratch({ shared: 'old', foreign: 'old' });
+    fs.chownSync(root, user, user);
+    fs.chownSync(path.join(root, 'shared'), user + 9, shared);
+    fs.chownSync(path.join(root, 'foreign'), user, foreign);
+    const source = new URL('../../../src/runtime/workspace/folder.ts', import.meta.url);
+    const script = `const { writeContent } = await import(process.argv[1]);
+      process.setgroups([${shared}]);
+      process.setgid(${user});
+      process.setuid(${user});
+      for (const name of ['shared', 'foreign'])
+        writeContent('.', name, { kind: 'file', bytes: Buffer.from('new'), mode: 0o660 });`;
+    execFileSync(process.execPath, ['--input-type=module', '-e', script, source.href], { cwd: root });
+    assert.deepEqual(snapshot(root), { shared: '660 new', foreign: '660 new' });
+    assert.equal(fs.statSync(path.join(root, 'shared')).gid, shared);
   });
 
   it("lays unsaved buffers over the disk, in their files' encodings", async () => {

@@ -43,7 +43,21 @@ interface Step {
 
 const CHANGED_MEANWHILE = 'The file changed while it was being written. Try again.';
 
+/** The journals that this process is carrying out, by their `temporary`. Any other of its own was given up. */
+const underWay = new Set<string>();
+
 export async function carryOut(store: ChangeStore, folder: Folder, journal: Journal): Promise<Failures> {
+  underWay.add(journal.temporary);
+  try {
+    const failures = await writeBuffers(folder, journal);
+    finish(store, journal, failures);
+    return failures;
+  } finally {
+    underWay.delete(journal.temporary);
+  }
+}
+
+async function writeBuffers(folder: Folder, journal: Journal): Promise<Failures> {
   const failures: Failures = new Map();
   for (const { job, path, before, after } of stepsOf(journal, true)) {
     try {
@@ -58,20 +72,21 @@ export async function carryOut(store: ChangeStore, folder: Folder, journal: Jour
       failures.set(job, explain(error));
     }
   }
-  finish(store, journal, failures);
   return failures;
 }
 
 /**
- * Ends the apply or undo that a dead process left in this session, if there is one. A file that is still as
- * it was gets written. For one that the user has edited since, or that was a buffer, the decision is withdrawn.
+ * Ends the apply or undo that a dead process left in this session, or that this one could not store the end of.
+ * A file that is still as it was gets written. For one that the user has edited since, or that was a buffer, the
+ * decision is withdrawn.
  */
 export function recoverApply(store: ChangeStore, owner: Owner): void {
   if (!store.journal()) return;
   const journal = store.transaction(() => {
     const data = store.journal();
     const found = data ? (JSON.parse(data) as Journal) : null;
-    if (!found || owner.isAlive(found.owner)) return null;
+    if (!found) return null;
+    if (found.owner === owner.id() ? underWay.has(found.temporary) : owner.isAlive(found.owner)) return null;
     store.setJournal(JSON.stringify({ ...found, owner: owner.id() }));
     return found;
   });

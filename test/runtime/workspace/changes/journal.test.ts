@@ -76,3 +76,19 @@ describe('a process that is killed while it writes', function () {
     assert.deepEqual([p.buffers.get('f'), await p.files()], ['new\n', []]);
   });
 });
+
+describe('a store that fails as an apply ends', () => {
+  it('does not leave the session busy, and the next request finishes the apply', async () => {
+    const p = project({ f: 'old\n' });
+    await p.write('a', 'f', 'new\n');
+    p.db.exec(
+      "CREATE TEMP TRIGGER no_room BEFORE INSERT ON change_decisions BEGIN SELECT RAISE(FAIL, 'full'); END",
+    );
+    await assert.rejects(p.apply(), /full/);
+    await assert.rejects(p.changes(), /full/);
+    p.db.exec('DROP TRIGGER no_room');
+    assert.deepEqual(await p.changes(), { files: [], undo: 'accept' });
+    await p.undo();
+    assert.equal(p.read('f'), 'old\n');
+  });
+});
