@@ -36,14 +36,16 @@ export function relativeTo(
   return names[0] === '..' || rules.isAbsolute(relative) ? null : names.join('/');
 }
 
-/** Whether some file system would take the name for `.git`: in any case, short, padded or as a stream. */
-export function isGitName(name: string): boolean {
-  if (name[0] !== '.' && !name.includes('~') && name.charCodeAt(0) < 128) return false;
-  // HFS+ skips these code points when it compares names.
-  return /^(\.git|git~1)[. ]*(:|$)/i.test(
-    name.replace(/[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]/g, ''),
-  );
+/** Whether some file system would find `.git` on a path: in any case, short, padded or as a stream. */
+export function isInGit(file: string): boolean {
+  // HFS+ skips some format characters when it compares names.
+  return /(^|[/\\])(\.git|git~1)[. ]*($|[/\\:])/i.test(file.replace(/\p{Cf}/gu, ''));
 }
+
+/** `isInGit` for one name, quick enough for a walk. */
+export const isGitName = (name: string): boolean =>
+  (name[0] === '.' || name.charCodeAt(0) >= 128 || name.includes('~') || name.includes('\\')) &&
+  isInGit(name);
 
 /** Why Windows would not treat a name as the ordinary file that it seems to be. */
 function windowsFault(name: string): string | undefined {
@@ -65,7 +67,7 @@ export function outsideError(given: string, through?: string): PlntError {
   );
 }
 
-export function gitError(given: string): PlntError {
+function gitError(given: string): PlntError {
   return new PlntError(
     'forbidden',
     `${given} is part of git's own data, which file tools do not touch.`,

@@ -2,8 +2,9 @@ import type { ChangeStore } from '../../protocol/change-store.ts';
 import { PlntError } from '../../protocol/errors.ts';
 import type { Content } from '../content.ts';
 import { type Folder, sameContent } from '../folder.ts';
+import { isInGit } from '../paths.ts';
 import { diffLines } from './diff.ts';
-import { isInGit, loadPending, pathsOf, saveWeave } from './pending.ts';
+import { loadPending, pathsOf, saveWeave } from './pending.ts';
 import { rebase } from './rebase.ts';
 import { tidy } from './tidy.ts';
 import {

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { explain } from '../../protocol/errors.ts';
 import { type Folder, isPlainPath, parentsOf, statOf } from '../folder.ts';
-import { isInGit } from './pending.ts';
+import { isInGit } from '../paths.ts';
 import { lastForm, type Weave } from './weave.ts';
 
 /** A change to the user's folder: from the weave's base to its proposal. */

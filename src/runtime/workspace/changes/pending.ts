@@ -29,11 +29,6 @@ export function saveWeave(store: ChangeStore, path: string, weave: Weave): strin
   return data;
 }
 
-/** Git's own folder, in any spelling that some file system takes for it. */
-export function isInGit(path: string): boolean {
-  return /(^|[/\\])(\.git|git~1)[. ]*($|[/\\:])/i.test(path.replace(/\p{Cf}/gu, ''));
-}
-
 /**
  * Wraps `read` for paths of which some may differ in letter case alone. A file system that ignores case would
  * show one file under both names, and a rename would then look like a deletion.

@@ -5,6 +5,8 @@ import { createRequire } from 'node:module';
 export interface GitIndex {
   /** Whether git tracks a file, or with a final `/` anything in a folder. */
   tracks: (path: string) => boolean;
+  /** The tracked paths that a pattern of ASCII characters matches. */
+  matching: (pattern: RegExp) => string[];
   /**
    * The files, by name, of an equal index in which git overlooks the paths that `absent` names, so that a file
    * missing from the copy does not show as deleted.
@@ -115,6 +117,8 @@ export function parseIndex(read: (name: string) => Buffer | undefined, hashBytes
   const shared = link && parse(read(sharedName), hashBytes);
   return {
     tracks: (path) => [index, shared].some((part) => part && holds(part.names, toRaw(path))),
+    matching: (pattern) =>
+      [index, shared].flatMap((part) => part?.names.filter((name) => pattern.test(name)) ?? []).map(fromRaw),
     rewrite(absent) {
       const files = new Map<string, Buffer>();
       if (!index) return files;

@@ -209,6 +209,34 @@ describe('what the private copy holds', () => {
     ]);
   });
 
+  it('skips the output of tracked projects in a folder too large to walk, and hides what it passes', async () => {
+    const many = Array.from({ length: 4100 }, (_, n) => [`f${n}`, '']);
+    const shown = ['apps/web/ui/index.js', 'deep/er/dist/tracked.js', 'deep/er/plain.js'];
+    const ignoreFile = { '.gitignore': 'dist/\n' };
+    const root = commitAll(scratch({ ...ignoreFile, ...marked(...shown), 'apps/web/ui/package.json': '{}' }));
+    put(root, Object.fromEntries(many));
+    put(root, marked('apps/web/ui/dist/a.js', 'apps/web/ui/node_modules/x/a.js'));
+    put(root, marked('deep/er/.env', 'deep/er/dist/a.js', 'deep/er/dist/two\nlines.js'));
+    const run = await message(root);
+    assert.deepEqual(
+      await run.search('mark'),
+      shown.map((file) => `${file}:mark`),
+    );
+    const skipped = async (at) => {
+      const [{ flags }] = await run.copy.searchScopes(at);
+      return fs.readFileSync(flags.at(-1).replace('--ignore-file=', ''), 'utf8').split('\n').sort();
+    };
+    assert.deepEqual(await skipped('.'), ['/.git', '/apps/web/ui/dist', '/apps/web/ui/node_modules']);
+    assert.deepEqual(await skipped('deep'), ['/deep/er/.env', '/deep/er/dist/a.js']);
+  });
+
+  it('never tells an agent of a write that the change set drops as part of .git', async () => {
+    const run = await message(scratch());
+    const names = ['.git\\config', 'sub\\.git', '.g\u00adit/config'];
+    for (const name of names) await assert.rejects(run.write(name, 'x'), /git's own data/);
+    assert.deepEqual((await run.sh(`touch '${names[0]}' '${names[1]}'`)).changed, []);
+  });
+
   it('refuses a folder over the size limit before it copies anything, and file tools still work', async () => {
     const { message, workDir } = tenant();
     const run = await message(scratch({ 'a.txt': 'a', 'b.bin': Buffer.alloc(2 ** 21) }), { maxMb: 1 });
