@@ -106,7 +106,8 @@ function readAltered(mirror: Mirror, file: string, stat: fs.Stats, before: Conte
   }
   if (!(stat.mode & 0o400)) fs.chmodSync(at, stat.mode | 0o400);
   // As in git, the only mode that counts is whether a file is executable. The rest follows the sandbox's umask.
-  const old = before?.kind === 'file' ? before.mode : PLAIN_MODE;
+  // A new file is no more open than the command left it, since it may be a private file under another name.
+  const old = before?.kind === 'file' ? before.mode : PLAIN_MODE & (stat.mode | 0o600);
   const flipped = stat.mode & 0o100 ? old | 0o100 | ((old & 0o044) >> 2) : old & ~0o111;
   const same = process.platform === 'win32' || (old & 0o100) === (stat.mode & 0o100);
   return { kind: 'file', bytes: fs.readFileSync(at), mode: same ? old : flipped };

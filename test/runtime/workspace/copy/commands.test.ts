@@ -113,6 +113,19 @@ describe('commands in the private copy', () => {
     assert.equal(fs.statSync(path.join(root, 'a.txt')).mode & 0o777, 0o660);
   });
 
+  it('do not make a private file readable to others by moving or copying it', async () => {
+    const root = scratch({ 'a.conf': 'a\n', 'run.sh': 'echo\n' });
+    fs.chmodSync(path.join(root, 'a.conf'), 0o600);
+    fs.chmodSync(path.join(root, 'run.sh'), 0o700);
+    const run = await message(root);
+    await run.sh('mv a.conf b.conf; cp run.sh again.sh; umask 0; echo new > new.txt');
+    await run.review.apply({});
+    const modes = ['b.conf', 'again.sh', 'new.txt'].map(
+      (name) => fs.statSync(path.join(root, name)).mode & 0o777,
+    );
+    assert.deepEqual(modes, [0o600, 0o700, 0o644]);
+  });
+
   it('have their changes recorded even when they throw', async () => {
     const run = await message(scratch());
     const failing = run.copy.command(writer(), async ({ dir }) => {
