@@ -1,6 +1,7 @@
 import type { LookupAddress } from 'node:dns';
 import { type IncomingHttpHeaders, type IncomingMessage, request as plainRequest } from 'node:http';
 import type { LookupFunction } from 'node:net';
+import { createLineSplitter } from '../protocol/split-lines.ts';
 import type { ModelChoice } from './choose.ts';
 import { cutOff, fromNetwork, fromServer, notJson } from './failures.ts';
 import { isObject, parseJson } from './json.ts';
@@ -144,14 +145,9 @@ export async function* streamJson<T>(
 }
 
 async function* linesOf(chunks: AsyncIterable<string>): AsyncGenerator<string[]> {
-  let rest = '';
-  for await (const chunk of chunks) {
-    const lines = chunk.split('\n');
-    lines[0] = rest + lines[0];
-    rest = lines.pop() ?? '';
-    yield lines.map((line) => line.trim());
-  }
-  yield [rest.trim()];
+  const { push, rest } = createLineSplitter();
+  for await (const chunk of chunks) yield push(chunk).map((line) => line.trim());
+  yield [rest().trim()];
 }
 
 async function textOf(chunks: AsyncIterable<string>): Promise<string> {

@@ -2,6 +2,7 @@ import { type ErrorCode, messageOf, PlntError } from './errors.ts';
 import type { AnyEvent } from './events.ts';
 import { API_PREFIX, type HttpApi, ROUTES } from './routes.ts';
 import type { CallOptions, Client } from './rpc.ts';
+import { createLineSplitter } from './split-lines.ts';
 
 export interface HttpTarget {
   /** The server's root, with no closing slash. */
@@ -74,11 +75,10 @@ function errorOf({ detail = '', code = 'internal', hint }: ErrorBody): PlntError
 
 async function readEvents(response: Response, send: (events: AnyEvent[]) => void): Promise<object> {
   const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
-  let rest = '';
+  const lines = createLineSplitter();
   for (let read = await reader?.read(); read && !read.done; read = await reader?.read()) {
-    const lines = (rest + read.value).split('\n');
-    rest = lines.pop() ?? '';
     const items = lines
+      .push(read.value)
       .filter((line) => line.startsWith('data: '))
       .map((line) => JSON.parse(line.slice(6)) as AnyEvent | ErrorBody);
     const events = items.filter((item) => 'kind' in item);

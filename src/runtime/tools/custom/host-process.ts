@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import * as z from 'zod';
+import { createLineSplitter } from '../../protocol/split-lines.ts';
 import type { Child } from '../../sandbox/command.ts';
 import { type Call, MARK, type Reply, type Start } from './messages.ts';
 
@@ -34,7 +35,7 @@ export interface HostProcess {
 export function hostProcess(child: Child): HostProcess {
   let alive = true;
   let printed = '';
-  let partial = '';
+  let lines = createLineSplitter();
   let settle: (reply: Reply) => void = () => {};
   let cause: string | undefined;
   const note = (text: string): void => void (printed = (printed + text).slice(-KEPT_PRINTS));
@@ -56,12 +57,9 @@ export function hostProcess(child: Child): HostProcess {
 
   child.stderr.setEncoding('utf8').on('data', note);
   child.stdout.setEncoding('utf8').on('data', (chunk: string) => {
-    const lines = chunk.split('\n');
-    lines[0] = partial + lines[0];
-    partial = lines.pop() ?? '';
-    lines.forEach(receive);
-    if (partial.length <= MAX_REPLY_MB * 2 ** 20) return;
-    partial = '';
+    lines.push(chunk).forEach(receive);
+    if (lines.rest().length <= MAX_REPLY_MB * 2 ** 20) return;
+    lines = createLineSplitter();
     stop(`It wrote more than ${MAX_REPLY_MB} MB at once, and was ended.`);
   });
   const ended = child.exited.then((code) => {

@@ -1,6 +1,6 @@
-import readline from 'node:readline';
 import type { JSONRPCMessage, Transport } from '@modelcontextprotocol/client';
 import type { Environment } from '../../protocol/editor.ts';
+import { createLineSplitter } from '../../protocol/split-lines.ts';
 import type { Child } from '../../sandbox/command.ts';
 import { allowedVariables } from '../../sandbox/environment.ts';
 import { startPosix } from '../../sandbox/posix.ts';
@@ -48,7 +48,8 @@ export function stdioTransport(
           ? startWindows(launch, true)
           : startPosix(launch, { interactive: true, contained: false }));
       child.stderr.setEncoding('utf8').on('data', note);
-      readline.createInterface({ input: child.stdout }).on('line', receive);
+      const lines = createLineSplitter();
+      child.stdout.setEncoding('utf8').on('data', (chunk: string) => lines.push(chunk).forEach(receive));
       void child.exited.then((exit) => {
         code = exit;
         transport.onclose?.();

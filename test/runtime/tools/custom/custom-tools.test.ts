@@ -138,6 +138,11 @@ describe("a bundle's own tools", () => {
         assert.match(outputs[1], /^Bad arguments: path: .*string/);
       });
 
+      it("take Unicode's line separators as text", async () => {
+        const { outputs } = await use(files, [['secret', { name: 'a\u2028b\u2029c' }]]);
+        assert.match(outputs[0], /a(\u2028|\\u2028)b.*c is not in secrets\.required/s);
+      });
+
       it('stay in read-only mode, and cannot change the copy', async () => {
         const calls = [
           ['peek', { path: 'a.txt' }],

@@ -55,7 +55,8 @@ describe('MCP servers', () => {
   for (const [name, start] of Object.entries(transports)) {
     it(`give a run the reference server's tools over ${name}`, async () => {
       const steps = [
-        echo('hi'),
+        // From Node 24 on, readline takes this character for the end of a line.
+        echo('hi\u2028there'),
         call('ref__get-sum', { a: 2, b: 3 }),
         call('ref__get-sum', { a: 'x' }),
         call('ref__get-tiny-image'),
@@ -64,7 +65,7 @@ describe('MCP servers', () => {
       const runtime = await withServer(await start(), steps, { env: ALLOW });
       const run = await runtime.ask('go', coder);
       const [echoed, sum, bad, image] = calls(run);
-      assert.equal(echoed.output, 'Echo: hi');
+      assert.equal(echoed.output, 'Echo: hi\u2028there');
       assert.match(sum.output, /is 5/);
       assert.equal(bad.ok, false);
       assert.match(image.output, /\[image\/png data, not shown\]/);

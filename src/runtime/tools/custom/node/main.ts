@@ -1,10 +1,10 @@
 /** Built as dist/tool-host.cjs. Runs a bundle's TypeScript and JavaScript tools. messages.ts describes the messages. */
 import { register } from 'node:module';
 import path from 'node:path';
-import readline from 'node:readline';
 import { pathToFileURL } from 'node:url';
 import * as z from 'zod';
 import { describeIssues } from '../../../protocol/errors.ts';
+import { createLineSplitter } from '../../../protocol/split-lines.ts';
 import { type Call, type Described, MARK, type Reply, type Start } from '../messages.ts';
 import type { HookData } from './hooks.ts';
 
@@ -103,10 +103,15 @@ function describeError(error: unknown, root: string, otherwise = ''): string {
   return (place ? `${decodeURI(place)}: ` : otherwise) + text;
 }
 
+async function* requests(): AsyncGenerator<string> {
+  const lines = createLineSplitter();
+  for await (const chunk of process.stdin.setEncoding('utf8')) yield* lines.push(chunk as string);
+}
+
 async function main(): Promise<void> {
   delete process.env.ELECTRON_RUN_AS_NODE;
   let start: Start | undefined;
-  for await (const line of readline.createInterface({ input: process.stdin })) {
+  for await (const line of requests()) {
     const first = !start;
     const { root } = (start ??= JSON.parse(line) as Start);
     const reply = await new Promise<Reply>((resolve) => {
