@@ -4,7 +4,7 @@ import { faultAt } from '../tools/authored.ts';
 import { digestOf, readBundleFiles } from './bundle-files.ts';
 import { type Bundle, readBundle, summarizeBundle } from './bundle.ts';
 import { type InstallFolders, type InstallRecord, openInstallFolders } from './install-folders.ts';
-import { checkSchemas, completeConfig } from './schemas.ts';
+import { checkSchemas, completeConfig, knownSettings } from './schemas.ts';
 
 export interface Install extends InstallRecord {
   bundle: Bundle;
@@ -122,11 +122,7 @@ export function openInstalls(root: string, exclusive: <T>(work: () => T) => T): 
     await checkSchemas(bundle);
     const earlier = recordOf(slug, version) ?? recordOf(slug, current(slug));
     // A setting that the new version has dropped is not carried over.
-    const settings = bundle.configSchema?.properties ?? {};
-    const carried = Object.entries(earlier?.given ?? {}).filter(
-      ([key]) => same ?? Object.hasOwn(settings, key),
-    );
-    const given = { ...Object.fromEntries(carried), ...config };
+    const given = { ...(earlier && (await knownSettings(bundle, earlier.given))), ...config };
     const record: InstallRecord = {
       digest: bundle.digest,
       enabled: earlier?.enabled ?? true,

@@ -9,7 +9,14 @@ import { type Bundle, placeInManifest, schemaFileOf } from './bundle.ts';
 
 const HINT = 'Write it as JSON Schema, draft 2020-12.';
 
-/** Fills in defaults, and throws an error that names each field that does not fit. */
+const NOT_KNOWN = 'not known';
+
+interface Issue {
+  path: string[];
+  message: string;
+}
+
+/** Fills in defaults, and throws an error that names each field that does not fit. Its `cause` lists them. */
 export type Validate = (value: unknown) => void;
 
 let loading: Promise<Ajv2020> | undefined;
@@ -25,10 +32,10 @@ async function loadAjv(): Promise<Ajv2020> {
   });
 }
 
-function toIssue({ instancePath, params, message }: ErrorObject): { path: string[]; message: string } {
+function toIssue({ instancePath, params, message }: ErrorObject): Issue {
   const path = instancePath.split('/').slice(1);
-  if ('additionalProperty' in params)
-    return { path: [...path, String(params.additionalProperty)], message: 'not known' };
+  const stray = (params.additionalProperty ?? params.unevaluatedProperty) as string | undefined;
+  if (stray !== undefined) return { path: [...path, stray], message: NOT_KNOWN };
   if ('missingProperty' in params)
     return { path: [...path, String(params.missingProperty)], message: 'required' };
   if ('allowedValues' in params)
@@ -49,7 +56,9 @@ async function compile(
   try {
     const validate = ajv.compile(draft);
     return (value) => {
-      if (!validate(value)) throw new Error(describeIssues((validate.errors ?? []).map(toIssue)));
+      if (validate(value)) return;
+      const issues = (validate.errors ?? []).map(toIssue);
+      throw new Error(describeIssues(issues), { cause: issues });
     };
   } catch (error) {
     throw refuse([], messageOf(error));
@@ -76,6 +85,21 @@ function configValidator({ dir, files, manifest, configSchema }: Bundle): Promis
 export async function checkSchemas(bundle: Bundle): Promise<void> {
   await responseValidator(bundle);
   await configValidator(bundle);
+}
+
+/** `given`, less the settings that the bundle's schema has no place for. */
+export async function knownSettings(bundle: Bundle, given: Config): Promise<Config> {
+  const validate = await configValidator(bundle);
+  try {
+    validate(structuredClone(given));
+    return given;
+  } catch (error) {
+    const issues = (error as { cause?: Issue[] }).cause ?? [];
+    const unknown = issues.flatMap(({ path, message }) =>
+      message === NOT_KNOWN && path.length === 1 ? path : [],
+    );
+    return Object.fromEntries(Object.entries(given).filter(([key]) => !unknown.includes(key)));
+  }
 }
 
 /** The given config with the schema's defaults filled in. */

@@ -73,7 +73,7 @@ export function obstacleTo(install: Install, supplies: Supplies): PlntError | un
 }
 
 /** The built-in tools among `names`. */
-export function toolsFor(names: readonly string[], agent: string, supplies: Supplies): Tool[] {
+function toolsFor(names: readonly string[], agent: string, supplies: Supplies): Tool[] {
   const tools = supplies.builtinTools?.([...new Set(names)], agent) ?? [];
   return supplies.readOnly ? tools.filter((tool) => tool.read_only) : tools;
 }

@@ -25,7 +25,7 @@ const objectOf = (value: unknown): Config =>
 const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 const textOf = (value: unknown): string | undefined => (typeof value === 'string' ? value : undefined);
 
-export const labelOf = (value: unknown): string => textOf(value) || JSON.stringify(value);
+const labelOf = (value: unknown): string => textOf(value) || JSON.stringify(value);
 export const isSame = (a: unknown, b: unknown): boolean => JSON.stringify(a) === JSON.stringify(b);
 
 /** With a local `$ref` followed, and "this or null", as generators write an optional value, read as "this". */

@@ -165,6 +165,25 @@ describe('installs', () => {
     assert.deepEqual(get('helper').config, { tone: 'warm', limits: [1] });
   });
 
+  it('carry over every setting that the new schema takes, however it says so, and no other', async () => {
+    const properties = { tone: { type: 'string' } };
+    const schemas = [
+      [{ allOf: [{ properties }], unevaluatedProperties: false }, { tone: 'warm' }],
+      [
+        { $ref: '#/$defs/all', $defs: { all: { properties, additionalProperties: false } } },
+        { tone: 'warm' },
+      ],
+      [{ additionalProperties: true }, { tone: 'warm', limits: [5] }],
+      [undefined, {}],
+    ];
+    for (const [next, kept] of schemas) {
+      const { install, get } = open();
+      await install(bundle(configurable()), { config: { tone: 'warm', limits: [5] } });
+      await install(bundle({ version: '2', files: next && { 'config_schema.json': JSON.stringify(next) } }));
+      assert.deepEqual(get('helper').config, kept);
+    }
+  });
+
   it("follow a shipped bundle to a new version with the user's config, and never displace the user's own", async () => {
     const installs = open();
     const { install, get } = installs;
