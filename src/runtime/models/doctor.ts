@@ -69,7 +69,7 @@ export async function checkModel(
     );
   if (!health().ok || !(await check('model', () => findModels(choice, offered)))) return health();
 
-  await check('context size', () => checkWindow(choice, options));
+  await check('context size', () => checkWindows(choice, options));
   if (options.quick) return health();
   const { agent, parent } = connectModels(choice, options);
   await check('tool calls', () => checkToolCalls(agent, options.signal));
@@ -95,10 +95,12 @@ function listsToAnyone(choice: ModelChoice, options: Options): Promise<boolean> 
   return listModels({ ...choice, key: undefined }, options).then(Boolean, () => false);
 }
 
+const namesOf = ({ names }: ModelChoice): string[] => [...new Set(Object.values(names))];
+
 function findModels(choice: ModelChoice, offered: OfferedModel[] | undefined): string {
   if (!choice.names.agent) throw unnamedModel(choice);
   if (!offered) return 'Not checked: the server has no list of models.';
-  const names = [...new Set(Object.values(choice.names))];
+  const names = namesOf(choice);
   const ids = offered.map(({ id }) => id);
   // A name may leave out Ollama's default tag or a snapshot's date.
   const known = new Set(ids.flatMap((id) => [id, id.replace(/:latest$|-\d{8}$/, '')]));
@@ -116,17 +118,31 @@ function findModels(choice: ModelChoice, offered: OfferedModel[] | undefined): s
   );
 }
 
-async function checkWindow(choice: ModelChoice, options: Options): Promise<string> {
-  const window = windowOf(
-    choice,
-    await lookUp(choice, options, (provider, attempt) => provider.traits(choice.names.agent, attempt)),
-  );
+async function checkWindows(choice: ModelChoice, options: Options): Promise<string> {
+  const names = namesOf(choice);
   const { num_ctx } = choice.labels;
-  if (!window)
-    return `The server does not tell. ${formatTokens(ASSUMED_WINDOW)} tokens are assumed: set ${num_ctx} if it is less.`;
-  if (window >= MIN_WINDOW) return `${formatTokens(window)} tokens.`;
-  const hint = `Give the model 16384 tokens or more: the server's context size ("-c" for llama.cpp), and ${num_ctx} if it is set.`;
-  throw failure('context_overflow', `A window of ${window} tokens is too small for an agent's work.`, hint);
+  const details: string[] = [];
+  for (const name of names) {
+    const window = windowOf(
+      choice,
+      await lookUp(choice, options, (provider, attempt) => provider.traits(name, attempt)),
+    );
+    const which = names.length > 1 ? ` (${name})` : '';
+    if (window && window < MIN_WINDOW) {
+      const hint = `Give the model 16384 tokens or more: the server's context size ("-c" for llama.cpp), and ${num_ctx} if it is set.`;
+      throw failure(
+        'context_overflow',
+        `A window of ${window} tokens${which} is too small for an agent's work.`,
+        hint,
+      );
+    }
+    details.push(
+      window
+        ? `${formatTokens(window)} tokens${which}.`
+        : `The server does not tell${which}. ${formatTokens(ASSUMED_WINDOW)} tokens are assumed: set ${num_ctx} if it is less.`,
+    );
+  }
+  return details.join(' ');
 }
 
 const WORD = {

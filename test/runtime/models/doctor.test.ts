@@ -63,6 +63,19 @@ describe('the model doctor', () => {
     assert.match(failed(await checkModel(choice, { signal }))[0].hint, /ollama pull big.*scripted:large/);
   });
 
+  it("checks the window of the parent's and the deep model too", async () => {
+    const sizes = { large: 32_768, small: 4096 };
+    const data = Object.entries(sizes).map(([id, max_model_len]) => ({ id, max_model_len }));
+    for (const slot of ['PLNT_PLANNER_MODEL', 'PLNT_DEEP_MODEL']) {
+      const env = { PLNT_MODEL: 'large', [slot]: 'small' };
+      const { choice } = await connected([], { wire: 'chat', paths: { '/v1/models': { data } }, env });
+      assert.deepEqual(
+        failed(await checkModel(choice, { signal, quick: true })).map(({ detail }) => detail),
+        ["A window of 4096 tokens (small) is too small for an agent's work."],
+      );
+    }
+  });
+
   it('gives a fix for a small window, no tool calls and no JSON', async () => {
     const { choice } = await connected(() => 'A fern is a plant.', { wire: 'chat', window: 4096 });
     const hints = failed(await checkModel(choice, { signal })).map(({ hint }) => hint);
