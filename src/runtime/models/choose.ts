@@ -53,7 +53,7 @@ export function chooseModel({ env, own, secret }: ChoiceInputs): ModelChoice {
   const source = own ? fromTenant(own, secret, env) : fromEnvironment(env);
   if (!source)
     throw new PlntError(
-      'unavailable',
+      'conflict',
       'No model is connected.',
       `${SELECT_MODEL} In a terminal, set ANTHROPIC_API_KEY, or PLNT_MODEL_PROVIDER (openai or ollama) with PLNT_MODEL.`,
     );
@@ -63,7 +63,7 @@ export function chooseModel({ env, own, secret }: ChoiceInputs): ModelChoice {
   const url = given ? baseOf(given, provider) : '';
   if (!key && provider !== 'ollama' && url && url === DEFAULT_URLS[provider])
     throw new PlntError(
-      'unavailable',
+      'conflict',
       `There is no API key for ${given?.host}.`,
       `Set ${labels.key}, or ${labels.url} for a server of your own. ${labels.select}`.trim(),
     );
@@ -161,9 +161,9 @@ function fromTenant(own: ModelSettings, secret: ChoiceInputs['secret'], env: Env
   const key = name ? secret(name)?.trim() : undefined;
   if (name && !key)
     throw new PlntError(
-      'unavailable',
+      'conflict',
       `The secret ${name}, which holds the model's key, is not set.`,
-      `Set it with "plnt secrets set ${name}".`,
+      `Set it in the console, or with "plnt secrets set ${name} --tenant ID".`,
     );
   const gateway = own.provider === 'anthropic' ? textIn(env, 'ANTHROPIC_BASE_URL') : undefined;
   return {

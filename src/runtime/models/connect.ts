@@ -1,3 +1,4 @@
+import { PlntError } from '../protocol/errors.ts';
 import type { ModelChoice } from './choose.ts';
 import { Failure, failure, withoutImages } from './failures.ts';
 import type { CallHooks, Model, ModelReply, ModelRequest, Models, Usage } from './model.ts';
@@ -31,9 +32,9 @@ export function connectModels(choice: ModelChoice, surroundings: Surroundings = 
   return { parent: slot(names.parent), agent, deep: slot(names.deep) };
 }
 
-export function unnamedModel({ provider, labels }: ModelChoice): Failure {
+export function unnamedModel({ provider, labels }: ModelChoice): PlntError {
   const hint = `Set ${labels.model} to one that "plnt models list" shows. ${labels.select}`;
-  return failure('not_found', `No model is named for the provider "${provider}".`, hint);
+  return new PlntError('conflict', `No model is named for the provider "${provider}".`, hint.trim());
 }
 
 /** The user's `num_ctx` stands in for a window that the server doesn't tell, and may narrow one that it does. */

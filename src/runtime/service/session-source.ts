@@ -7,6 +7,7 @@ import { checkFolder } from './folder-access.ts';
 import type { CallContext, Host, Places } from './host.ts';
 import type { Settings } from './settings.ts';
 import type { Tenant } from './tenant.ts';
+import { whileOpen } from './while-open.ts';
 
 /** Where a session's demo project or clone is kept. */
 export const sourceDirOf = ({ store }: Tenant, session_id: string): string =>
@@ -16,6 +17,7 @@ const demosDirOf = ({ root }: Places): string => path.join(root, 'demos');
 
 export const demosOf = (places: Places): string[] => listDemos(demosDirOf(places));
 
+/** A path as the user gave it, made absolute. */
 export function absolutePathOf({ cwd, userHome }: Host, given: string): string {
   return path.resolve(
     cwd,
@@ -29,24 +31,27 @@ export async function openSource(
   session_id: string,
   spec: string,
   settings: Settings,
-  { caller, signal }: CallContext,
+  context: CallContext,
 ): Promise<Source> {
   const { host } = tenant;
+  const { caller } = context;
   const kind = workspaceKind(spec);
   const allowGit = settings.workspaceGit ?? !host.served;
   if (kind === 'folder') checkFolder(tenant, absolutePathOf(host, spec), caller);
   const confined =
     kind === 'git' && allowGit && caller?.role === 'tenant' ? await confineClone(spec, settings) : undefined;
-  return resolveWorkspace(confined?.url ?? spec, {
-    cwd: host.cwd,
-    userHome: host.userHome,
-    plntHome: host.home,
-    demosDir: demosDirOf(host),
-    into: sourceDirOf(tenant, session_id),
-    env: confined?.env ?? settings.env,
-    allowGit,
-    signal,
-  });
+  return whileOpen(tenant, context.signal, (signal) =>
+    resolveWorkspace(confined?.url ?? spec, {
+      cwd: host.cwd,
+      userHome: host.userHome,
+      plntHome: host.home,
+      demosDir: demosDirOf(host),
+      into: sourceDirOf(tenant, session_id),
+      env: confined?.env ?? settings.env,
+      allowGit,
+      signal,
+    }),
+  );
 }
 
 /** A tenant's clone goes to the address that was checked, with none of the server's logins. */

@@ -1,10 +1,23 @@
 import { chooseModel, type ModelChoice } from '../models/choose.ts';
+import { PlntError } from '../protocol/errors.ts';
 import type { Settings } from './settings.ts';
 import type { Tenant } from './tenant.ts';
 
-function serversUrl({ env }: Settings): string | undefined {
+const serversModel = ({ env }: Settings): ModelChoice =>
+  chooseModel({ env, own: null, secret: () => undefined });
+
+/** Throws if one of the model's variables has a bad value. A server needs no model: its tenants may bring theirs. */
+export function checkServersModel(settings: Settings): void {
   try {
-    return chooseModel({ env, own: null, secret: () => undefined }).url;
+    serversModel(settings);
+  } catch (error) {
+    if (!(error instanceof PlntError && error.code === 'conflict')) throw error;
+  }
+}
+
+function serversUrl(settings: Settings): string | undefined {
+  try {
+    return serversModel(settings).url;
   } catch {
     return undefined;
   }

@@ -10,6 +10,7 @@ import type { Client } from '../../protocol/rpc.ts';
 import { createService, DEV, type Places, PLAYGROUND, type Service } from '../../service/service.ts';
 import { demosOf } from '../../service/session-source.ts';
 import { parseSettings } from '../../service/settings.ts';
+import { checkServersModel } from '../../service/tenant-models.ts';
 import { asDeveloper, byToken, isLoopbackName } from './access.ts';
 import { createApp } from './app.ts';
 import { createPlayground } from './playground.ts';
@@ -47,11 +48,13 @@ export async function startServer(options: ServerOptions): Promise<Server> {
       'Use letters and digits.',
     );
   }
+  const settings = parseSettings(env);
+  checkServersModel(settings);
   const ownTenant = dev ? DEV : options.playground ? PLAYGROUND : undefined;
   const service = createService({ ...options, canAsk: false, dynamicRoles: dev, served: !dev, ownTenant });
   const visitors: Client<RuntimeApi> = (name, input, more) => service.dispatch(PLAYGROUND, name, input, more);
   const playground = options.playground
-    ? createPlayground(visitors, demosOf(options), parseSettings(env).trustProxy)
+    ? createPlayground(visitors, demosOf(options), settings.trustProxy)
     : undefined;
   const authorize = dev ? asDeveloper : byToken(service, adminToken, isLoopbackName(host));
   const app = createApp({ service, authorize, dev, playground, version, dist: path.join(root, 'dist'), log });

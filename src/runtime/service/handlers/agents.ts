@@ -6,6 +6,7 @@ import { siteOf } from '../agent-site.ts';
 import { findServer, projectBundlesOf, requestForServer, serversOf, variablesOf } from '../agent-sources.ts';
 import { overviewOf } from '../agents-overview.ts';
 import { isAllowed } from '../approvals.ts';
+import { whileOpen } from '../while-open.ts';
 import type { TenantHandlers } from './handler.ts';
 
 export const agentHandlers = {
@@ -37,7 +38,7 @@ export const agentHandlers = {
     return {};
   },
 
-  async check_server(tenant, { name, workspace }, { signal = tenant.closed }) {
+  async check_server(tenant, { name, workspace }, context) {
     const site = await siteOf(tenant, workspace);
     const { settings, folder } = site;
     const server = findServer(site, name);
@@ -54,12 +55,14 @@ export const agentHandlers = {
       );
     }
     const { connect } = await import('../../tools/mcp/connect.ts');
-    const { tools, redact, close } = await connect(server, {
-      dist: path.join(tenant.host.root, 'dist'),
-      variables: variablesOf(site),
-      env: settings.env,
-      signal: AbortSignal.any([signal, tenant.closed]),
-    });
+    const { tools, redact, close } = await whileOpen(tenant, context.signal, (signal) =>
+      connect(server, {
+        dist: path.join(tenant.host.root, 'dist'),
+        variables: variablesOf(site),
+        env: settings.env,
+        signal,
+      }),
+    );
     await close();
     return {
       tools: tools.map(({ name, description = '', annotations }) => ({

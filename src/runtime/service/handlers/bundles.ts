@@ -10,9 +10,10 @@ import { templateFiles } from '../../bundles/templates.ts';
 import type { InstallSummary } from '../../protocol/bundles.ts';
 import { messageOf, PlntError } from '../../protocol/errors.ts';
 import { namesIn } from '../../tools/authored.ts';
-import { locate, siteOf } from '../agent-site.ts';
+import { siteOf } from '../agent-site.ts';
 import { projectBundlesOf, type Site } from '../agent-sources.ts';
 import { successorOf } from '../agents-overview.ts';
+import { absolutePathOf } from '../session-source.ts';
 import { catalogOf, originOf, readSource, soundCatalog, stock } from '../tenant-bundles.ts';
 import type { Tenant } from '../tenant.ts';
 import type { TenantHandlers } from './handler.ts';
@@ -75,14 +76,14 @@ export const bundleHandlers = {
   },
 
   async inspect_bundle(tenant, { path: given }) {
-    const { bundle, notes } = await readSource(locate(tenant, given));
+    const { bundle, notes } = await readSource(absolutePathOf(tenant.host, given));
     await checkSchemas(bundle);
     return { ...summarizeBundle(bundle), notes };
   },
 
   async install_path(tenant, { path: given, config }) {
     await stock(tenant);
-    const source = locate(tenant, given);
+    const source = absolutePathOf(tenant.host, given);
     const { bundle, notes } = await readSource(source);
     return { ...(await installBundle(tenant, bundle, { config, source })), notes };
   },
@@ -129,7 +130,7 @@ export const bundleHandlers = {
    */
   async prepare_bundle(tenant, { bundle: name, config, workspace = tenant.host.cwd }) {
     const site = await siteOf(tenant, workspace);
-    const source = locate(tenant, name);
+    const source = absolutePathOf(tenant.host, name);
     const isPath = /[\\/]|^\.\.?$/.test(name) || isAgentFile(name);
     if (!isPath && tenant.installs.has(name))
       return installBundle(tenant, tenant.installs.get(name).bundle, { config });
@@ -146,7 +147,7 @@ export const bundleHandlers = {
   },
 
   init_bundle(tenant, { slug, parent, tools }) {
-    const dir = path.join(locate(tenant, parent), slug);
+    const dir = path.join(absolutePathOf(tenant.host, parent), slug);
     if (namesIn(dir).length)
       throw new PlntError('conflict', `${dir} already exists.`, 'Choose another name.');
     const files = templateFiles(slug, tools);

@@ -4,6 +4,7 @@ import { hintOf, messageOf, PlntError } from '../../protocol/errors.ts';
 import type { RuntimeApi } from '../../protocol/operations.ts';
 import { modelChoiceOf } from '../tenant-models.ts';
 import type { Tenant } from '../tenant.ts';
+import { whileOpen } from '../while-open.ts';
 import type { TenantHandlers } from './handler.ts';
 
 async function choiceOf(tenant: Tenant, trial: Environment | undefined): Promise<ModelChoice> {
@@ -45,17 +46,20 @@ export const modelHandlers = {
     return {};
   },
 
-  async list_models(tenant, { settings }, { signal = tenant.closed }) {
+  async list_models(tenant, { settings }, context) {
     const { listModels } = await import('../../models/doctor.ts');
     const choice = await choiceOf(tenant, settings);
-    return {
-      provider: choice.provider,
-      models: await listModels(choice, { editor: tenant.host.editor, signal }),
-    };
+    const models = await whileOpen(tenant, context.signal, (signal) =>
+      listModels(choice, { editor: tenant.host.editor, signal }),
+    );
+    return { provider: choice.provider, models };
   },
 
-  async model_health(tenant, { settings, quick }, { signal = tenant.closed }) {
+  async model_health(tenant, { settings, quick }, context) {
     const { checkModel } = await import('../../models/doctor.ts');
-    return checkModel(await choiceOf(tenant, settings), { editor: tenant.host.editor, signal, quick });
+    const choice = await choiceOf(tenant, settings);
+    return whileOpen(tenant, context.signal, (signal) =>
+      checkModel(choice, { editor: tenant.host.editor, signal, quick }),
+    );
   },
 } satisfies Partial<TenantHandlers>;

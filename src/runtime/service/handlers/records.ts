@@ -27,8 +27,11 @@ export const recordHandlers = {
       if (until_idle && !store.sessions.activeRun(session_id)) ended.abort();
     };
     runs.isRunning(session_id);
-    const following = hub.follow(session_id, after, (events) => {
-      onItem?.(events);
+    // The run's end must be seen here, even if the reader has asked only for what comes after it.
+    const from = Math.min(after, store.events.lastSeq(session_id));
+    const following = hub.follow(session_id, from, (events) => {
+      const wanted = events.filter(({ seq }) => seq === undefined || seq > after);
+      if (wanted.length) onItem?.(wanted);
       if (events.some((event) => event.kind === 'run_finished')) endIfIdle();
     });
     endIfIdle();

@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import http from 'node:http';
 import { promisify } from 'node:util';
+import { createAtOnceLimit } from '../../../../src/runtime/hosts/http/at-once.ts';
 import { ROUTES } from '../../../../src/runtime/protocol/routes.ts';
 import { call, gate } from '../../../support/model-server.ts';
 import { skip } from '../../../support/needs.ts';
@@ -62,6 +63,34 @@ describe('the HTTP API', () => {
       const options = { token: acme.key, headers: { 'last-event-id': id } };
       assert.equal((await server.request('GET', url.replace(/1$/, after), options)).status, 422);
     }
+  });
+
+  it('ends a stream with the run, even one that was asked to start beyond the log', async () => {
+    const end = gate();
+    const server = await startServer(() => ({ text: 'Done.', hold: end.hold }));
+    const acme = await server.tenant('acme');
+    const run = await acme.send('go', coder);
+    await until(() => run.of('text_delta').length);
+    const response = await fetch(
+      `${server.url}/v1/tenants/acme/sessions/${run.session_id}/stream?until_idle=1&after=9999`,
+      { headers: { authorization: `Bearer ${acme.key}` } },
+    );
+    end.release();
+    assert.doesNotMatch(await response.text(), /^id: /m);
+  });
+
+  it('answers 409 when there is no model, and does not start with a bad one', async () => {
+    const server = await startServer(
+      {},
+      { env: { ANTHROPIC_API_KEY: '', PLNT_ALLOW_PRIVATE_ADDRESSES: '1' } },
+    );
+    const acme = await server.tenant('acme');
+    await assert.rejects(acme.session(), { code: 'conflict', message: /No model/ });
+    await acme.call('set_model', { provider: 'anthropic', api_key_secret: 'KEY' });
+    await assert.rejects(acme.session(), { code: 'conflict', message: /The secret KEY/ });
+    const bad = await plnt(server, ['serve', '--port', '0'], { env: { PLNT_MODEL_PROVIDER: 'olama' } });
+    assert.notEqual(bad.code, 0);
+    assert.match(bad.stderr, /PLNT_MODEL_PROVIDER cannot be "olama"/);
   });
 
   it('names what is wrong with a request', async () => {
@@ -174,6 +203,54 @@ describe('the HTTP API', () => {
     await acme.call('kill', { session_id: first.session_id });
     await first.done;
     await acme.send('go', { session_id });
+  });
+
+  it('refuses a fifth health check of a tenant, until one has ended', async () => {
+    const server = await startServer(stall);
+    const [acme, other] = [await server.tenant('acme'), await server.tenant('other')];
+    const leaving = Array.from({ length: 4 }, () => new AbortController());
+    for (const { signal } of leaving) acme.call('model_health', {}, { signal }).catch(() => {});
+    await until(() => server.model.requests.length === 4);
+    const quick = ({ call }) => call('model_health', { quick: true });
+    await assert.rejects(quick(acme), { code: 'limit', message: /At most 4 health checks/ });
+    assert.ok((await quick(other)).ok);
+    leaving[0].abort();
+    await until(() => quick(acme).catch(() => false));
+  });
+
+  it('counts checks and health checks apart, and frees the place of one that fails', async () => {
+    const atOnce = createAtOnceLimit();
+    const [check, health] = ['check', 'model_health'].map((name) => ROUTES.find((one) => one.name === name));
+    const { hold, release } = gate();
+    const fail = () => hold.then(() => assert.fail('The tests failed.'));
+    const open = Promise.allSettled([1, 2, 3, 4].map(() => atOnce(check, 'acme', fail)));
+    const start = (route) => atOnce(route, 'acme', async () => 'started');
+    await assert.rejects(start(check), { code: 'limit', message: /At most 4 checks/ });
+    assert.equal(await start(health), 'started');
+    release();
+    await open;
+    assert.equal(await start(check), 'started');
+  });
+
+  it('waits for no silent model or git server to delete a tenant or to shut down', async function () {
+    if (process.platform === 'win32') skip(this, 'Windows has no SIGTERM');
+    let clones = 0;
+    const silent = http.createServer(() => clones++);
+    await once(silent.listen(0, '127.0.0.1').unref(), 'listening');
+    const workspace = `http://127.0.0.1:${silent.address().port}/repo`;
+    const env = { PLNT_WORKSPACE_GIT: '1', PLNT_ALLOW_PRIVATE_ADDRESSES: '1' };
+    const server = await startServer(stall, { env });
+    const tenants = [await server.tenant('acme'), await server.tenant('other')];
+    const [first, second] = tenants.map(({ call }) =>
+      Promise.allSettled([call('model_health', {}), call('create_session', { workspace })]),
+    );
+    await until(() => server.model.requests.length === 2 && clones === 2);
+    await tenants[0].admin('delete_tenant', {});
+    server.cli.child.kill('SIGTERM');
+    assert.equal((await server.cli.done).code, 0);
+    silent.close();
+    for (const { reason } of [...(await first), ...(await second)])
+      assert.match(reason.message, /was stopped/);
   });
 
   it('drops a reader that falls behind, without holding up the run', async () => {
