@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { Emit } from '../../protocol/events.ts';
 import type { Content } from '../content.ts';
-import type { MirrorOptions } from './mirror.ts';
+import { lookAhead, type MirrorOptions } from './mirror.ts';
 import { claim, discard, evict, letGo, type Pool, release, stateOf, trashOf } from './pool.ts';
 import type { Difference } from './survey.ts';
 import { type CopyWorker, startWorker } from './worker-client.ts';
@@ -57,7 +57,10 @@ export function openDiskCopy({
     if (!held) await claim(pool, sessionId, options.root, signal);
     held = true;
     fs.mkdirSync(scratch, { recursive: true });
-    const ready = await worker.call('fill', options, cancel).finally(() => signal.throwIfAborted());
+    const unchanged = await lookAhead(options, worker.isStarting);
+    const ready = await worker
+      .call('fill', options, cancel, unchanged)
+      .finally(() => signal.throwIfAborted());
     const wall_seconds = Math.round(performance.now() - started) / 1000;
     emit('copy_ready', { files: ready.files, left_out: ready.leftOut, wall_seconds });
     return ready;

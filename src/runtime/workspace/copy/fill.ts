@@ -6,7 +6,7 @@ import { planDependencies } from './dependencies.ts';
 import { ifThere, lstat, MAX_FILE_BYTES, removeTree, settledStampOf, stampOf } from './disk.ts';
 import { createFilter, type Scope } from './filter.ts';
 import { makeLink, portableTarget } from './links.ts';
-import { folderRow, forget, isFolder, type Mirror, removeFromCopy, type Row } from './mirror.ts';
+import { folderRow, forget, isFolder, type Mirror, removeFromCopy, type Row, UNCHANGED } from './mirror.ts';
 import { writePrivateGit } from './private-git.ts';
 import { REASONS } from './reasons.ts';
 import { foldersWithExtras } from './survey.ts';
@@ -56,6 +56,18 @@ function plan(mirror: Mirror, pace: Pace): Plan {
     return target && portableTarget(options.root, file, target) !== null ? undefined : REASONS.link;
   }
 
+  function count(size: number): void {
+    planned.files++;
+    planned.bytes += size;
+    if (planned.bytes > options.maxMb * 2 ** 20) {
+      throw new PlntError(
+        'limit',
+        `The workspace is larger than ${options.maxMb} MB, so it was not copied and commands cannot run.`,
+        'Ignore its large files in .gitignore, open a smaller folder, or raise PLNT_WORKSPACE_MAX_MB.',
+      );
+    }
+  }
+
   leftOut.clear();
   for (const { scope, entries } of filter.walk(filter.top)) {
     pace.check();
@@ -73,6 +85,11 @@ function plan(mirror: Mirror, pace: Pace): Plan {
         row.seen = walk;
         continue;
       }
+      if (walk === 1 && row?.seen === UNCHANGED && entry.isFile()) {
+        row.seen = walk;
+        count(row.size);
+        continue;
+      }
       const at = options.root + path.sep + file;
       const stat = lstat(at);
       const fault = stat ? faultOf(file, at, stat) : REASONS.unreadable;
@@ -86,15 +103,7 @@ function plan(mirror: Mirror, pace: Pace): Plan {
         if (!sameKind) planned.items.push({ file, stat, source: 0 });
         continue;
       }
-      planned.files++;
-      planned.bytes += stat.size;
-      if (planned.bytes > options.maxMb * 2 ** 20) {
-        throw new PlntError(
-          'limit',
-          `The workspace is larger than ${options.maxMb} MB, so it was not copied and commands cannot run.`,
-          'Ignore its large files in .gitignore, open a smaller folder, or raise PLNT_WORKSPACE_MAX_MB.',
-        );
-      }
+      count(stat.size);
       const source = settledStampOf(stat, now);
       if (!sameKind || !source || row.source !== source) planned.items.push({ file, stat, source });
     }

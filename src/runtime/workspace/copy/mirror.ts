@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
+import { setImmediate as yieldTurn } from 'node:timers/promises';
 import type { Entry } from '../content.ts';
 import { isUnder, parentOf } from '../paths.ts';
 import { isPlainFolder, lstat, readPlain, removeTree, stampOf } from './disk.ts';
@@ -36,9 +37,11 @@ export interface Row {
   stamp: number;
   /** Where its bytes are in the base pack, or -1. For a dependency: 1 if it names the copy's own location. */
   offset: number;
-  /** The last walk that met it. */
+  /** The last walk that met it. Before the first, `UNCHANGED` if `lookAhead` found its original so. */
   seen: number;
 }
+
+export const UNCHANGED = -1;
 
 /** A new thread runs its code unoptimised, and then `forEach` over a table is several times as fast as `for`. */
 export type Table = Map<string, Row>;
@@ -131,7 +134,12 @@ function numbersOf(table: Table): Buffer {
   return Buffer.from(numbers.buffer);
 }
 
-function tableOf(paths: string | undefined, numbers: Float64Array, firstRow: number): Table {
+function tableOf(
+  paths: string | undefined,
+  numbers: Float64Array,
+  firstRow: number,
+  unchanged?: Uint8Array,
+): Table {
   const table: Table = new Map();
   (paths ? paths.split('\0') : []).forEach((file, n) => {
     const at = (firstRow + n) * NUMBERS_A_ROW;
@@ -141,33 +149,48 @@ function tableOf(paths: string | undefined, numbers: Float64Array, firstRow: num
       source: numbers[at + 2]!,
       stamp: numbers[at + 3]!,
       offset: numbers[at + 4]!,
-      seen: 0,
+      seen: unchanged?.[n] ? UNCHANGED : 0,
     });
   });
   return table;
 }
 
-/** Reads the manifest and removes it, so that a process that dies while it works leaves none to be trusted. */
-function takeManifest({
-  root,
-  top,
-  prefix,
-  state,
-}: MirrorOptions): (Manifest & { numbers: Float64Array }) | undefined {
+function readManifest(state: string): (Manifest & { numbers: Float64Array }) | undefined {
   const bytes = readPlain(path.join(state, MANIFEST));
   if (!bytes) return undefined;
-  fs.unlinkSync(path.join(state, MANIFEST));
   const end = bytes.indexOf('\n');
-  let manifest: Manifest & { numbers: Float64Array };
   try {
     const numbers = new Float64Array(new Uint8Array(bytes.subarray(end + 1)).buffer);
-    manifest = { ...(JSON.parse(bytes.toString('utf8', 0, end)) as Manifest), numbers };
+    const manifest = JSON.parse(bytes.toString('utf8', 0, end)) as Manifest;
+    return manifest.format === FORMAT ? { ...manifest, numbers } : undefined;
   } catch {
     return undefined;
   }
+}
+
+/**
+ * For the main thread, which would be idle for as long as a worker takes to start. Gives a 1 for each row of the
+ * manifest that it got to and whose original is unchanged, so that the fill need not look at that file again.
+ */
+export async function lookAhead({ root, state }: MirrorOptions, hasTime: () => boolean): Promise<Uint8Array> {
+  const manifest = hasTime() ? readManifest(state) : undefined;
+  const files = manifest?.files.split('\0') ?? [];
+  const unchanged = new Uint8Array(files.length);
+  for (let n = 0; n < files.length && hasTime(); n++) {
+    const source = manifest!.numbers[n * NUMBERS_A_ROW + 2];
+    const stat = source ? lstat(root + path.sep + files[n]) : undefined;
+    if (stat && stampOf(stat) === source) unchanged[n] = 1;
+    if (n % 256 === 255) await yieldTurn();
+  }
+  return unchanged;
+}
+
+/** Reads the manifest and removes it, so that a process that dies while it works leaves none to be trusted. */
+function takeManifest({ root, top, prefix, state }: MirrorOptions): ReturnType<typeof readManifest> {
+  const manifest = readManifest(state);
+  fs.rmSync(path.join(state, MANIFEST), { force: true });
   const usable =
-    manifest.format === FORMAT &&
-    manifest.root === root &&
+    manifest?.root === root &&
     manifest.prefix === prefix &&
     // Nothing here is flushed to disk, so a restart of the machine may have lost any part of it.
     Math.abs(manifest.booted - bootTime()) < 30 &&
@@ -178,12 +201,12 @@ function takeManifest({
 }
 
 /** The warm copy at `top`, or an empty one if there is none fit for use. */
-export function openMirror(options: MirrorOptions): Mirror {
+export function openMirror(options: MirrorOptions, unchanged: Uint8Array): Mirror {
   const { top, prefix, state } = options;
   const dir = path.join(top, prefix);
   let manifest = takeManifest(options);
   const numbers = manifest?.numbers ?? new Float64Array();
-  const files = tableOf(manifest?.files, numbers, 0);
+  const files = tableOf(manifest?.files, numbers, 0, unchanged);
   const dependencies = tableOf(manifest?.dependencies, numbers, files.size);
   const whole = numbers.length === (files.size + dependencies.size) * NUMBERS_A_ROW;
   if (!manifest || !whole || manifest.packBytes > 2 * bytesOf(files) + PACK_SLACK_BYTES) {

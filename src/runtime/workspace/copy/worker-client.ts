@@ -10,6 +10,7 @@ export interface CopyWorker {
     name: Name,
     ...args: Parameters<Operations[Name]>
   ) => Promise<ReturnType<Operations[Name]>>;
+  isStarting: () => boolean;
   end: () => Promise<unknown>;
 }
 
@@ -22,6 +23,7 @@ interface Thread {
     { resolve: (result: never) => void; reject: (error: Error) => void; onProgress: Progress }
   >;
   copies: number;
+  online?: boolean;
   failure?: PlntError;
 }
 
@@ -48,6 +50,7 @@ function startThread(file: string): Thread {
     calls.clear();
   }
 
+  worker.on('online', () => (thread.online = true));
   worker.on('error', fail).on('exit', (code) => fail(`exit code ${code}`));
   worker.on('message', (reply: Reply) => {
     const call = calls.get(reply.id);
@@ -98,6 +101,7 @@ export function startWorker(file: string, onProgress: Progress): CopyWorker {
         thread.calls.set(++lastId, { resolve, reject, onProgress });
         thread.worker.postMessage({ id: lastId, copy, name, args } satisfies Call);
       }),
+    isStarting: () => !thread.online && !thread.failure,
     async end() {
       if (--thread.copies === 0) await retire(file, thread);
     },

@@ -45,10 +45,10 @@ function summarize(leftOut: Map<string, string>): Pick<Ready, 'leftOut' | 'secre
 }
 
 const operations = {
-  /** Setting `cancel[0]` stops it. */
-  fill(options: MirrorOptions, cancel: Int32Array): Ready {
+  /** Setting `cancel[0]` stops it. `unchanged` is from `lookAhead`. */
+  fill(options: MirrorOptions, cancel: Int32Array, unchanged: Uint8Array): Ready {
     let reported = -Infinity;
-    const { files, leftOut, borrowed } = fill((mirror ??= openMirror(options)), {
+    const { files, leftOut, borrowed } = fill((mirror ??= openMirror(options, unchanged)), {
       check() {
         if (Atomics.load(cancel, 0)) throw new Cancelled('Copying was cancelled.');
       },

@@ -3,8 +3,9 @@ import fs from 'node:fs';
 import path from 'node:path';
 import * as fc from 'fast-check';
 import { removeCopy } from '../../../../src/runtime/workspace/copy/open-copy.ts';
-import { put, read, scratch } from '../../../support/scratch.ts';
-import { closeCopies, commitAll, needsPosix, tenant } from './setup.ts';
+import { startWorker } from '../../../../src/runtime/workspace/copy/worker-client.ts';
+import { put, read, scratch, until } from '../../../support/scratch.ts';
+import { closeCopies, commitAll, needsPosix, tenant, WORKER } from './setup.ts';
 
 const copiesIn = (workDir) =>
   fs
@@ -26,6 +27,27 @@ const identity = ({ place }, file) => fs.statSync(path.join(place.dir, file), { 
 describe('warm copies', () => {
   needsPosix();
   afterEach(closeCopies);
+
+  it("take in the user's edits when a new thread takes them up", async () => {
+    const { message } = tenant();
+    const root = scratch({
+      'edited.txt': 'old\n',
+      'gone.txt': 'gone\n',
+      'ignored.txt': 'x\n',
+      'same.txt': 'same\n',
+    });
+    // Only a file that is older than a tick of the clock is known by its stamp.
+    await until(() => Date.now() - fs.statSync(path.join(root, 'same.txt')).ctimeMs > 100);
+    const first = await message(root);
+    await first.sh('true');
+    await first.close();
+    put(root, { 'edited.txt': 'new\n', '.gitignore': 'ignored.txt\n' });
+    fs.rmSync(path.join(root, 'gone.txt'));
+    const spare = startWorker(WORKER, () => {});
+    const second = await message(root);
+    const { output, changed } = await second.sh('cat *.txt').finally(spare.end);
+    assert.deepEqual([output, changed, second.ready().files], ['new\nsame\n', [], 3]);
+  });
 
   it("take in the user's edits on the next message, and keep pending changes and build output", async () => {
     const root = scratch({
