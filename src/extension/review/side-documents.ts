@@ -100,9 +100,18 @@ export function createSideDocuments(
     }
   }
 
+  /** A document is read some time before it counts as open, so `follow` may have passed over it in between. */
+  function catchUp({ uri }: vscode.TextDocument): void {
+    const address = addressOf(uri);
+    if (address?.session_id !== shown.id) return;
+    if (!entries.has(address.path)) reload(address.path);
+    files.announce([uri]);
+  }
+
   const registrations = vscode.Disposable.from(
     files,
     shown.onDidChange(follow),
+    vscode.workspace.onDidOpenTextDocument(catchUp),
     vscode.workspace.onDidChangeTextDocument(({ document }) => addressOf(document.uri) && changed.fire()),
   );
   return {
