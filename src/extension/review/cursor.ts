@@ -26,6 +26,12 @@ export function cursorIn(documents: SideDocuments, uri = uriInTab(activeTab())):
   return undefined;
 }
 
+/** A click on a bar leaves the focus where it was, and the diff's keys would then edit or send a message. */
+export async function focusDiff(uri: vscode.Uri | undefined): Promise<void> {
+  if (uri && uri.toString() === uriInTab(activeTab())?.toString())
+    await vscode.commands.executeCommand('workbench.action.focusActiveEditorGroup');
+}
+
 function distance({ start, end }: LineRange, line: number): number {
   return line < start ? start - line : Math.max(0, line - Math.max(start, end - 1));
 }

@@ -1,6 +1,7 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
 import type { ChangedFile } from '../../runtime/protocol/changes.ts';
+import { plural } from '../../runtime/protocol/format.ts';
 import { notify, reporting, setContext } from '../notices.ts';
 import type { ShownSession } from '../shown-session.ts';
 import { traitsOf } from './describe.ts';
@@ -109,13 +110,22 @@ export function createDiffs(shown: ShownSession, documents: SideDocuments): Diff
     }
   }
 
+  /** The all-files diff has a fixed list, and opening it anew would take the focus and the user's place. */
+  function offerUnlisted(paths: ReadonlySet<string>): void {
+    const { length } = [...paths].filter((name) => pending(name) && !listed.has(name));
+    if (length === 0 || listed.size === 0) return;
+    const message = `The run changed ${plural(length, 'file')} that this diff does not list.`;
+    notify('info', message, { 'Show All Changes': openAll });
+  }
+
   /** Only a single diff can open without taking the focus, and it must not cover a file that is being edited. */
   async function present(paths: ReadonlySet<string>): Promise<void> {
     const file = shown.changes.files.find((changed) => paths.has(changed.path));
     // Fetched first, so that the user cannot open something between the look at their tabs and the diff.
     if (file) await documents.fetch(file.path);
     const tab = activeTab();
-    if (!file || isAllFiles(tab) || addressOf(uriInTab(tab))) return;
+    if (isAllFiles(tab)) return offerUnlisted(paths);
+    if (!file || addressOf(uriInTab(tab))) return;
     const editing =
       !!tab &&
       (tab.isDirty || tab.input instanceof vscode.TabInputTerminal || Date.now() - typedAt < TYPING_MS);

@@ -10,7 +10,7 @@ import type { ShownSession } from '../shown-session.ts';
 import { createChangesTree, hunksOf, type Row } from './changes-tree.ts';
 import { createChecks } from './checks.ts';
 import { createConflicts } from './conflicts.ts';
-import { cursorIn, takeHunk, step } from './cursor.ts';
+import { cursorIn, focusDiff, step, takeHunk } from './cursor.ts';
 import { createDecisions, type Seen } from './decisions.ts';
 import { createDiffs, type Diffs } from './diffs.ts';
 import { hunkCommenter } from './follow-up.ts';
@@ -88,7 +88,10 @@ export function createReview(parts: ReviewParts): Review {
 
   async function onHunk(decide: (seen: Seen) => Promise<void>, source: Source, moveOn = true): Promise<void> {
     const clicked = threads.hunkOf(source);
-    if (clicked) return decide(clicked);
+    if (clicked) {
+      await focusDiff(documentOf(source));
+      return decide(clicked);
+    }
     const cursor = cursorIn(documents);
     const id = cursor && takeHunk(cursor, moveOn);
     if (id) await decide({ paths: [cursor.sides.file.path], hunks: [id] });
