@@ -9,6 +9,7 @@ const FRESH_MS = 5000;
 const QUICK_MS = 150;
 const FLAGS = ['--files', '--null', '--hidden', '--no-config', '--no-require-git', '--path-separator=/'];
 const SKIPPED = ['.git', '.hg', '.svn', '.jj', 'node_modules', '__pycache__', '.DS_Store'];
+const VIRTUALENV_MARK = 'pyvenv.cfg';
 
 export interface Entry extends Candidate {
   kind: 'file' | 'folder';
@@ -24,12 +25,20 @@ export interface FileIndex {
   expire: () => void;
 }
 
+/** A virtualenv may have any name, and before Python 3.13 does not ignore itself. */
+function outsideVirtualenvs(files: string[]): string[] {
+  const roots = files
+    .filter((file) => file.endsWith(`/${VIRTUALENV_MARK}`))
+    .map((file) => file.slice(0, -VIRTUALENV_MARK.length));
+  return files.filter((file) => !roots.some((root) => file.startsWith(root)));
+}
+
 async function list(ripgrep: string, folder: OpenFolder, named: boolean): Promise<Entry[]> {
   const args = [...FLAGS, ...SKIPPED.map((name) => `--glob=!${name}`)];
   const child = spawn(ripgrep, args, { cwd: folder.path, stdio: ['ignore', 'pipe', 'ignore'] });
   // The exit code is no news: it is 1 for an empty folder, and 2 if any subfolder could not be read.
   const [output] = await Promise.all([text(child.stdout), once(child, 'close')]);
-  const files = output.split('\0').slice(0, -1);
+  const files = outsideVirtualenvs(output.split('\0').slice(0, -1));
   const folders = new Set(named ? [''] : []);
   for (const file of files) {
     for (let end = file.lastIndexOf('/'); end > 0; end = file.lastIndexOf('/', end - 1)) {

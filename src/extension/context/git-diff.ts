@@ -56,7 +56,8 @@ export async function gitDiff(folder: string, environment: Environment): Promise
   const [config, head, untracked] = await Promise.all([
     run(['config', '--list', '--show-scope', '--name-only']),
     run(['rev-parse', '--revs-only', 'HEAD']),
-    run(['ls-files', '--others', '--exclude-standard']),
+    // A new folder is one line, as in `git status`: it may be a virtualenv of thousands of files.
+    run(['ls-files', '--others', '--exclude-standard', '--directory', '--no-empty-directory']),
   ]);
   const filters = [...config.matchAll(/^(?:local|worktree)\t(filter\..*)\.\w+$/gm)].flatMap(([, filter]) =>
     ['clean', 'process', 'required'].map((key): [string, string] => [`${filter}.${key}`, '']),
