@@ -1,5 +1,3 @@
-import { existsSync, statSync } from 'node:fs';
-import path from 'node:path';
 import * as vscode from 'vscode';
 import { PlntError } from '../runtime/protocol/errors.ts';
 import type { Handlers } from '../runtime/protocol/rpc.ts';
@@ -14,10 +12,10 @@ import type { ActiveEditor } from './context/active-editor.ts';
 import type { Attachments } from './context/attachments.ts';
 import type { FileIndex } from './context/file-index.ts';
 import type { Drafts, Owner } from './drafts.ts';
-import { pathInside } from './folders.ts';
 import type { History } from './history.ts';
 import { connectKey } from './models/check.ts';
 import type { Connection } from './models/connection.ts';
+import { openReference } from './references.ts';
 import type { Review } from './review/review.ts';
 import type { Runtime } from './runtime.ts';
 import type { ShownSession } from './shown-session.ts';
@@ -59,22 +57,6 @@ const COMMANDS: Record<SidebarCommand, string> = {
   reject_all: 'plnt.rejectAll',
 };
 
-/** `name` comes from a model's text, so it opens nothing outside the session's folder. */
-async function openFile({ shown, review }: SidebarParts, name: string, line?: number): Promise<void> {
-  const folder = shown.root?.fsPath;
-  const uri = folder ? vscode.Uri.file(path.resolve(folder, name)) : undefined;
-  const inside = folder && uri && pathInside(folder, uri);
-  const index = line === undefined ? undefined : Math.max(0, line - 1);
-  const file = shown.changes.files.find((changed) => changed.path === name || changed.path === inside);
-  if (file) return review.diffs.openFile(file, { line: index });
-  if (!uri || !inside || !existsSync(uri.fsPath)) {
-    throw new PlntError('not_found', `There is no file "${name}" in this session's folder.`);
-  }
-  if (statSync(uri.fsPath).isDirectory()) return vscode.commands.executeCommand('revealInExplorer', uri);
-  const selection = index === undefined ? undefined : new vscode.Range(index, 0, index, 0);
-  await vscode.commands.executeCommand('vscode.open', uri, { selection });
-}
-
 /** What a page may ask for, apart from its message box. */
 export function sidebarActions(
   parts: SidebarParts,
@@ -93,9 +75,9 @@ export function sidebarActions(
     export_session: ({ session_id }) => history.exportMarkdown(session_id),
     open_tab: ({ session_id }) => page.openTab(session_id),
     connect: ({ key }) => connectKey(runtime, connection, key),
-    open_file: ({ path, line }) => reviewing().then(() => openFile(parts, path, line)),
+    open_file: ({ path, line }) => reviewing().then(() => openReference(parts, path, line)),
     open_diff: ({ path }) =>
-      reviewing().then(() => (path === undefined ? review.diffs.openAll() : openFile(parts, path))),
+      reviewing().then(() => (path === undefined ? review.diffs.openAll() : openReference(parts, path))),
     open_link: async ({ url }) => {
       if (!/^https?:\/\//i.test(url))
         throw new PlntError('forbidden', 'Only http and https links can be opened.');
