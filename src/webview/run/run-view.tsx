@@ -90,6 +90,7 @@ export function RunView({ client, transcript, host, changes }: Props): VNode {
                     turn={shown}
                     number={index + 1}
                     last={shown === turn}
+                    leftOutKnown={repeatsLeftOut(turns, index)}
                     retries={retries}
                     explainRewind={idle ? explainRewind : undefined}
                   />
@@ -114,6 +115,11 @@ export function RunView({ client, transcript, host, changes }: Props): VNode {
       </div>
     </HostContext.Provider>
   );
+}
+
+function repeatsLeftOut(turns: Turn[], index: number): boolean {
+  const earlier = turns.findLast(({ left_out }, at) => at < index && left_out);
+  return !!earlier && JSON.stringify(earlier.left_out) === JSON.stringify(turns[index]?.left_out);
 }
 
 /** An agent that was skipped behind another of these runs again with that one, so it is left out. */

@@ -26,6 +26,8 @@ interface Props {
   /** Counts from 1. */
   number: number;
   last: boolean;
+  /** An earlier turn has listed the same paths as left out. */
+  leftOutKnown: boolean;
   /** Those of the session's agents that are worth running again. */
   retries?: readonly Attempt[];
   /** Present while the session can be rewound: what rewinding to before a turn would do. */
@@ -33,7 +35,7 @@ interface Props {
 }
 
 export const TurnView = memo(function TurnView(props: Props): VNode {
-  const { turn, number, last, retries, explainRewind } = props;
+  const { turn, number, last, leftOutKnown, retries, explainRewind } = props;
   const { run_id, agents, reply } = turn;
   const [reveal, setReveal] = useState<{ id: string }>();
   const ended = turn.outcome !== null;
@@ -67,7 +69,9 @@ export const TurnView = memo(function TurnView(props: Props): VNode {
         </div>
       )}
       {turn.copying && <CopyProgress {...turn.copying} />}
-      {!!turn.left_out?.length && <LeftOutList id={`${run_id}:left-out`} items={turn.left_out} />}
+      {!leftOutKnown && !!turn.left_out?.length && (
+        <LeftOutList id={`${run_id}:left-out`} items={turn.left_out} />
+      )}
       {turn.retry && <Note kind="retry" text={turn.retry} />}
       {activity && <Progress>{`${activity}…`}</Progress>}
       {text && (

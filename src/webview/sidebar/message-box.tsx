@@ -30,7 +30,8 @@ export function MessageBox(props: Props): VNode {
   const session_id = state.session_id ?? '';
   const suggestions = useSuggestions(props, box);
   const aside = useAction();
-  const pasting = useRef<Promise<unknown>>(Promise.resolve());
+  /** What the user did just before sending counts for that message, however slow it is. */
+  const preparing = useRef<Promise<unknown>>(Promise.resolve());
   useEffect(() => void (aside.error !== undefined && aside.dismiss()), [text, session_id]);
 
   const running = isRunning(transcript);
@@ -44,13 +45,16 @@ export function MessageBox(props: Props): VNode {
   const pick = (what: 'context' | 'agent' | 'folder') => () =>
     void aside.run(() => client('pick', { what, text })).then(() => box.current?.focus());
 
+  function prepare(step: () => Promise<unknown>): void {
+    const earlier = preparing.current;
+    preparing.current = aside.run(() => earlier.then(step));
+  }
+
   function addImages(event: Event, data: DataTransfer | null): void {
     const images = imagesIn(data);
     if (images.length === 0) return;
     event.preventDefault();
-    const earlier = pasting.current;
-    pasting.current = aside.run(async () => {
-      await earlier;
+    prepare(async () => {
       for (const image of images) await client('add_image', await readImage(image));
     });
   }
@@ -83,7 +87,9 @@ export function MessageBox(props: Props): VNode {
         placeholder={running ? 'Queue a message, or steer an agent' : first}
         running={running}
         queues
-        send={(message) => draft.sending(() => pasting.current.then(() => client('ask', { text: message })))}
+        send={(message) =>
+          draft.sending(() => preparing.current.then(() => client('ask', { text: message })))
+        }
         stop={() => client('kill', { session_id })}
         onKey={onKey}
         field={{
@@ -137,7 +143,7 @@ export function MessageBox(props: Props): VNode {
             aria-label="Approve the plan first"
             title={`Approve the plan first: ${state.approve_plan ? 'on' : 'off'}`}
             aria-pressed={state.approve_plan}
-            onClick={() => act('set_approve_plan', { on: !state.approve_plan })}
+            onClick={() => prepare(() => client('set_approve_plan', { on: !state.approve_plan }))}
           >
             <Icon name="checklist" />
           </button>
