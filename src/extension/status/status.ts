@@ -117,8 +117,13 @@ export function createStatus(parts: Parts): vscode.Disposable {
     registerCommands({
       ...controlCommands(parts),
       showRuns,
-      getStarted: () =>
-        vscode.commands.executeCommand('workbench.action.openWalkthrough', `${context.extension.id}#start`),
+      getStarted: async () => {
+        const open = (): Thenable<void> =>
+          vscode.commands.executeCommand('workbench.action.openWalkthrough', `${context.extension.id}#start`);
+        // VS Code reads the extensions' walkthroughs only once one is asked for, and meanwhile shows its own.
+        await open();
+        await open();
+      },
     }),
   );
 }
