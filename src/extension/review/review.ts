@@ -92,6 +92,9 @@ export function createReview(parts: ReviewParts): Review {
       await focusDiff(documentOf(source));
       return decide(clicked);
     }
+    // A bar can be clicked after it was withdrawn, and the cursor may be on quite another change.
+    if (source && !(source instanceof vscode.Uri))
+      throw new PlntError('not_found', 'That change has moved or is no longer pending.', 'Look at it again.');
     const cursor = cursorIn(documents);
     const id = cursor && takeHunk(cursor, moveOn);
     if (id) await decide({ paths: [cursor.sides.file.path], hunks: [id] });
