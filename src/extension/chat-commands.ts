@@ -60,10 +60,13 @@ export function registerChatCommands(parts: SidebarParts, sidebar: Sidebar): vsc
     const text = await vscode.window.showInputBox({ title: 'Send a message', prompt });
     if (!text) return;
     await shown.load();
-    await Promise.all([
-      drafts.send(shown.session?.scripted ? null : shown.session, text),
-      sidebar.reveal('chat'),
-    ]);
+    if (shown.session?.scripted) await shown.show(null);
+    const sending = drafts.send(shown.session, text).catch(async (error: unknown) => {
+      // The input box has closed, so the text waits in the message box.
+      await sidebar.setDraft(text, []);
+      throw error;
+    });
+    await Promise.all([sending, sidebar.reveal('chat')]);
   }
 
   async function showQueue(): Promise<void> {
