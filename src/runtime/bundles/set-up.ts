@@ -23,3 +23,22 @@ export async function setUpStep(
     throw error;
   }
 }
+
+/**
+ * A set-up that a run's agents share. The first to need it does it, in its own card. If that agent is stopped
+ * meanwhile, the next one begins again.
+ */
+export function sharedSetUp<T>(): (key: unknown, scope: AgentScope, work: () => Promise<T>) => Promise<T> {
+  const attempts = new Map<unknown, { signal: AbortSignal; result: Promise<T> }>();
+  return async function take(key, scope, work) {
+    const attempt = attempts.get(key) ?? { signal: scope.signal, result: work() };
+    attempts.set(key, attempt);
+    try {
+      return await attempt.result;
+    } catch (error) {
+      if (scope.signal.aborted || !attempt.signal.aborted) throw error;
+      if (attempts.get(key) === attempt) attempts.delete(key);
+      return take(key, scope, work);
+    }
+  };
+}

@@ -1,7 +1,7 @@
 import type { AgentScope } from '../agent/run-agent.ts';
 import type { Install } from '../bundles/installs.ts';
 import { requestForBundle } from '../bundles/project.ts';
-import { setUpStep } from '../bundles/set-up.ts';
+import { setUpStep, sharedSetUp } from '../bundles/set-up.ts';
 import { findSkills } from '../bundles/skills.ts';
 import type { Supplies } from '../bundles/spec.ts';
 import type { Models } from '../models/model.ts';
@@ -75,7 +75,7 @@ export function openSupplies(
     signal,
     onSecrets,
   };
-  const admitted = new Map<Install, Promise<void>>();
+  const admitted = sharedSetUp<void>();
   let skills: ReturnType<typeof findSkills> | undefined;
   let tools: Promise<RunTools> | undefined;
 
@@ -98,10 +98,8 @@ export function openSupplies(
       !tenant.host.canAsk && awaitsApproval(install)
         ? unattendedError(requestForBundle(install.bundle))
         : unmetNeed(site, install),
-    async admit(install, scope) {
-      if (!admitted.has(install) && awaitsApproval(install)) admitted.set(install, ask(install, scope));
-      await admitted.get(install);
-    },
+    admit: (install, scope) =>
+      admitted(install, scope, async () => (awaitsApproval(install) ? ask(install, scope) : undefined)),
     skills: async () => (await (skills ??= findSkills(shelvesOf(site, 'skills')))).found,
     async extrasOf(install, agent, scope) {
       tools ??= import('./run-tools.ts').then(({ openRunTools }) => openRunTools(site));

@@ -5,7 +5,7 @@ import type { AgentScope } from '../agent/run-agent.ts';
 import { writeBundleFiles } from '../bundles/bundle-files.ts';
 import { placeInManifest } from '../bundles/bundle.ts';
 import type { Install } from '../bundles/installs.ts';
-import { setUpStep } from '../bundles/set-up.ts';
+import { setUpStep, sharedSetUp } from '../bundles/set-up.ts';
 import type { Extras } from '../bundles/spec.ts';
 import { explain, PlntError } from '../protocol/errors.ts';
 import { clip, plural } from '../protocol/format.ts';
@@ -51,7 +51,7 @@ export function openRunTools(site: RunSite): RunTools {
   const { host, store } = tenant;
   const dist = path.join(host.root, 'dist');
   const closers: (() => Promise<void>)[] = [];
-  const started = new Map<string, Promise<{ connection: Connection; digest: string }>>();
+  const started = sharedSetUp<{ connection: Connection; digest: string }>();
   const ending = new AbortController();
   const signal = AbortSignal.any([site.signal, ending.signal]);
 
@@ -169,10 +169,9 @@ export function openRunTools(site: RunSite): RunTools {
         // It was given for another workspace, unless a broken file hides it.
         if (!needed && !serversOf(site).errors.length) return { tools: [], notes: [] };
         await setUpStep(scope, 'start_server', name, () => Promise.reject(server));
-      } else if (!started.has(name)) {
-        started.set(name, start(server, scope));
+        throw server;
       }
-      const { connection, digest } = await started.get(name)!;
+      const { connection, digest } = await started(name, scope, () => start(server, scope));
       const tools = serverTools(name, digest, connection).filter(
         (tool) => tool.read_only || !settings.readOnly,
       );

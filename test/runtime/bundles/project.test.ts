@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { answer, bundleFiles, needSandbox, under } from '../../support/bundles.ts';
 import { call } from '../../support/model-server.ts';
-import { chat, closeAll, startRuntime } from '../../support/runtime.ts';
+import { chat, closeAll, plan, startRuntime } from '../../support/runtime.ts';
 import { put, scratch, until } from '../../support/scratch.ts';
 
 const AT = '.plnt/bundles/helper';
@@ -28,6 +28,25 @@ describe("a project's own bundle", () => {
     await runtime.ask('hi', { workspace: scratch() });
     const offers = runtime.model.requests.map(({ body }) => JSON.stringify(body).includes('Helps.'));
     assert.deepEqual(offers, [true, false]);
+  });
+
+  it('is asked about by the next agent when the one that asked is stopped', async () => {
+    const runtime = await startRuntime(
+      {
+        decide: [plan({ id: 'a', bundle: 'helper' }, { id: 'b', bundle: 'helper' })],
+        agents: { b: ['B.'] },
+        synthesize: ['Done.'],
+      },
+      { files, service: { canAsk: true } },
+    );
+    const run = await runtime.send('go');
+    await until(() => run.of('approval_requested', 'a').length);
+    await runtime.call('kill', { session_id: run.session_id, agent_id: 'a' });
+    await answer(runtime, run, 1, 'allow');
+    assert.deepEqual(
+      (await run.done).turn.agents.map(({ status }) => status),
+      ['killed', 'done'],
+    );
   });
 
   it('starts nothing before it is approved, and asks again when any of it has changed', async () => {
