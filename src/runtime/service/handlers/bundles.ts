@@ -7,7 +7,7 @@ import { isBundleFolder } from '../../bundles/catalog.ts';
 import { type Install, type InstallOptions, summarizeInstall } from '../../bundles/installs.ts';
 import { checkSchemas } from '../../bundles/schemas.ts';
 import { templateFiles } from '../../bundles/templates.ts';
-import type { InstallSummary } from '../../protocol/bundles.ts';
+import type { BundleError, InstallSummary } from '../../protocol/bundles.ts';
 import { messageOf, PlntError } from '../../protocol/errors.ts';
 import { namesIn } from '../../tools/authored.ts';
 import { siteOf } from '../agent-site.ts';
@@ -57,10 +57,16 @@ function useAsItIs(install: Install, config: object = {}): InstallSummary {
   throw new PlntError('invalid', "A project's own bundle takes no config.", hint);
 }
 
+/** Anyone may read a server's catalog, but not where the server keeps it. */
+function withoutPlace({ path: dir, error, file, line }: BundleError): BundleError {
+  const short = (text: string): string => text.replaceAll(dir, path.basename(dir));
+  return { path: short(dir), error: short(error), file: file && short(file), line };
+}
+
 export const bundleHandlers = {
   async list_bundles({ host }) {
     const { bundles, errors } = await soundCatalog(host, await host.settings());
-    return { bundles: bundles.map(summarizeBundle), errors };
+    return { bundles: bundles.map(summarizeBundle), errors: host.served ? errors.map(withoutPlace) : errors };
   },
 
   async list_installs(tenant) {

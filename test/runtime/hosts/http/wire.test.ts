@@ -9,7 +9,7 @@ import { ROUTES } from '../../../../src/runtime/protocol/routes.ts';
 import { call, gate } from '../../../support/model-server.ts';
 import { skip } from '../../../support/needs.ts';
 import { closeAll, plan, plnt } from '../../../support/runtime.ts';
-import { put, read, until } from '../../../support/scratch.ts';
+import { put, read, scratch, until } from '../../../support/scratch.ts';
 import { ADMIN_TOKEN, startServer } from '../../../support/server.ts';
 
 const coder = { bundle: 'coder' };
@@ -17,6 +17,14 @@ const stall = () => ({ text: 'Hm', stall: true });
 
 describe('the HTTP API', () => {
   afterEach(closeAll);
+
+  it('names a broken bundle of the public catalog, but not where the server keeps it', async () => {
+    const shelf = scratch({ 'broken/skill.toml': '[meta' });
+    const server = await startServer({}, { env: { PLNT_BUNDLE_PATH: shelf } });
+    const { json, text } = await server.request('GET', '/v1/bundles');
+    assert.match(json.errors[0].error, /^broken.skill\.toml/);
+    assert.ok(!text.includes(shelf), text);
+  });
 
   it("does what the docs' commands say", async function () {
     if (process.platform === 'win32') skip(this, 'the commands are for a POSIX shell');
