@@ -12,6 +12,8 @@ describe('the list of files to mention', () => {
       '.gitignore': 'out/\n',
       'out/a.js': '',
       'node_modules/x/i.js': '',
+      'env/pyvenv.cfg': '',
+      'env/lib/x.py': '',
       '.git/HEAD': '',
       'a/b/ü c.ts': '',
     });

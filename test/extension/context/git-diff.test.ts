@@ -28,6 +28,8 @@ describe('the git diff that a message can mention', () => {
       ...Object.fromEntries(names.map((name) => [name, 'x\rdiff --git y y\nnew\n'])),
       same: 's\n',
       fresh: 'f\n',
+      'env/a': '',
+      'env/b': '',
     });
     git('add', 'ü.txt');
     const excerpts = await gitDiff(folder, env);
@@ -36,7 +38,7 @@ describe('the git diff that a message can mention', () => {
       ['a b.txt', 'keys/_odd_.pem', 'keys/.env', 'ü.txt', undefined],
     );
     for (const { text } of excerpts.slice(0, -1)) assert.match(text, /-old\n[^]*\+new\n$/);
-    assert.match(excerpts.at(-1).text, /:\nfresh\n$/);
+    assert.match(excerpts.at(-1).text, /:\nenv\/\nfresh\n$/);
   });
 
   it('stays inside a subfolder of the repository', async () => {

@@ -30,17 +30,7 @@ describe('runs outside their view', function () {
   after(view.close);
 
   it('has a walkthrough, and starts no process and shows no item before the first run', async () => {
-    // For some seconds after a window opens, VS Code knows only its own walkthroughs.
-    await until(
-      async () => {
-        await command('get started');
-        await css('.getting-started-step').first().waitFor();
-        if (await css('.getting-started-step', 'Watch a run').count()) return true;
-        return view.editor.command('View: Close All Editors');
-      },
-      'the walkthrough',
-      120_000,
-    );
+    await command('get started');
     for (const [step, words] of [
       ['Watch a run', 'Planned 3 agents'],
       ['Connect a model', 'On your own machine'],

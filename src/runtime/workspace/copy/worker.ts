@@ -33,10 +33,14 @@ const mirrors = new Map<number, Mirror>();
 let current: Call;
 let mirror: Mirror | undefined;
 
+/** Nobody misses these, so they are not worth a notice. */
+const CACHE = /(^|\/)(__pycache__|\.(pytest|mypy|ruff)_cache|\.DS_Store)\/?$/;
+
 function summarize(leftOut: Map<string, string>): Pick<Ready, 'leftOut' | 'secrets'> {
   const order = Object.values(REASONS);
   const depth = (file: string): number => file.split('/').length;
   const all = [...leftOut]
+    .filter(([file]) => !CACHE.test(file))
     .map(([file, reason]) => ({ path: file, reason, rank: order.indexOf(reason) * 1000 + depth(file) }))
     .sort((a, b) => a.rank - b.rank)
     .map(({ path, reason }) => ({ path, reason }));
