@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import * as vscode from 'vscode';
 import { call, gate } from '../support/model-server.ts';
-import { scratch, until } from '../support/scratch.ts';
+import { put, scratch, until } from '../support/scratch.ts';
 import { activate, ask, command, closeEditors, connect, finished, folder, openDocument } from './in-host.ts';
 import { create, startAgents } from './scripted-agents.ts';
 
@@ -139,6 +139,14 @@ describe('with a model', () => {
     await assert.rejects(api('add_chip', { chip }), { code: 'forbidden' });
     await api('open_file', { path: 'a.txt', line: 1 });
     await until(() => vscode.window.activeTextEditor?.document.getText() === 'a\n');
+    put(folder, { 'sub/short.txt': 'found\n' });
+    await until(() =>
+      api('open_file', { path: 'short.txt' }).then(
+        () => true,
+        () => false,
+      ),
+    );
+    await until(() => vscode.window.activeTextEditor?.document.getText() === 'found\n');
   });
 
   it('withholds a secret file that is reached through a link, and sends a file from outside as text', async () => {

@@ -72,6 +72,14 @@ describe('a run that ends with changes', () => {
     await until(() => tabs().length === 0);
   });
 
+  it('decides nothing for a click on a bar that was withdrawn', async () => {
+    await propose({ 'bar.txt': numbered(3) }, { coder: [editLine('bar.txt', 1, 'agent')] });
+    await focusDiff('bar.txt');
+    await command('bar.reject', {});
+    await plnt.shown.refresh();
+    assert.deepEqual(pending(), ['bar.txt']);
+  });
+
   it('leaves the focus in the file that the user is typing in', async () => {
     put(folder, { 'typing.txt': 'mine\n' });
     const { document } = await vscode.window.showTextDocument(await openDocument('typing.txt'));
