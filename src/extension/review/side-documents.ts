@@ -59,7 +59,11 @@ export function createSideDocuments(
   }
 
   function reload(path: string, old?: Entry): Entry {
-    const latest = Promise.resolve(old?.latest.catch(() => undefined)).then((last) => request(path, last));
+    const latest = Promise.resolve(old?.latest.catch(() => undefined)).then((last) => {
+      // A document may show this version while the next is on its way, and its keys must work meanwhile.
+      if (last) entry.settled = last;
+      return request(path, last);
+    });
     const entry: Entry = { latest, settled: old?.settled, row: rowOf(path) };
     entries.set(path, entry);
     entry.latest.then(
