@@ -136,6 +136,19 @@ export async function openEditor(context, options = {}) {
   return editor;
 }
 
+/** For a step that VS Code itself sometimes drops. `step` is given how long to wait, which grows with each try. */
+export async function again(step) {
+  for (const timeout of [10_000, 30_000])
+    if (
+      await step(timeout).then(
+        () => true,
+        () => false,
+      )
+    )
+      return;
+  await step(90_000);
+}
+
 const quickPickRow = (page, label) =>
   page.locator('.quick-input-list .label-name').getByText(label, { exact: true }).first();
 

@@ -4,5 +4,6 @@ import { scratch } from '../../support/scratch.ts';
 
 describeInHost('the review, in the extension host', path.join(import.meta.dirname, 'review.host.ts'), () => ({
   folder: scratch({ 'README.md': '# A project\n' }),
-  settings: { 'files.autoSave': 'off' },
+  // Every hunk is in view: a key on one that isn't only reveals it.
+  settings: { 'files.autoSave': 'off', 'editor.lineHeight': 12 },
 }));

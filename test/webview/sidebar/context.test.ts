@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { call } from '../../support/model-server.ts';
 import { chat, plan } from '../../support/runtime.ts';
+import { again } from '../../support/editor.ts';
 import { put, read, until } from '../../support/scratch.ts';
 import { useView } from '../view.ts';
 import { faultsOf } from './faults.ts';
@@ -211,7 +212,8 @@ describe('the context of a message', function () {
 
     await view.editor.command('plnt: add a file, symbol or other context');
     await page.getByPlaceholder('A file, a folder').waitFor();
-    await view.editor.answer('notetx');
+    await page.locator('.quick-input-box input').fill('notetx');
+    await view.editor.pick('notes.txt');
     await chipsAre('pay.js:1', 'src', 'notes.txt');
     await view.box.fill('look');
     assert.match((await sendToAgent()).text, /provider = "till"[^]*<folder[^]*<file label="notes.txt"/);
@@ -225,10 +227,13 @@ describe('the context of a message', function () {
     await openFile('broken.json');
     await page.locator('.squiggly-error').waitFor();
     await keys().press('F8');
-    await page.locator('.lightBulbWidget').click();
-    await page.locator('.action-widget').getByText('Fix with plnt').waitFor();
-    await view.editor.screenshot('quick-fix');
-    await keys().press('Enter');
+    // VS Code closes the menu, and forgets its actions, whenever the file's problems are computed again.
+    await again(async (timeout) => {
+      await keys().press('Control+Period');
+      await page.locator('.action-widget').getByText('Fix with plnt').waitFor({ timeout });
+      await keys().press('Enter');
+      await view.role('article', 'Turn 1').waitFor({ timeout });
+    });
     await view.ended();
     const { text } = view.model.requests.at(-1);
     assert.match(text, /Fix the problem in broken\.json:3[^]*Expected comma[^]*"b": 2/);

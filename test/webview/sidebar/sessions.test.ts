@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { button, dialog } from '../../extension/on-screen.ts';
+import { again } from '../../support/editor.ts';
 import { call, gate } from '../../support/model-server.ts';
 import { chat, plan } from '../../support/runtime.ts';
 import { read, scratch, until } from '../../support/scratch.ts';
@@ -248,9 +249,12 @@ describe('a window with two folders', function () {
     const root = scratch({ 'web/src/index.ts': 'old\n', 'api/src/index.ts': 'old\n' });
     const workspace = path.join(root, 'both.code-workspace');
     fs.writeFileSync(workspace, JSON.stringify({ folders: [{ path: 'web' }, { path: 'api' }] }));
-    await view.editor.open(workspace);
-    await view.newChat();
-    await view.role('button', 'Folder: web').waitFor();
+    // In a browser, VS Code may open a workspace that it has not seen before with no folders.
+    await again(async (timeout) => {
+      await view.editor.open(workspace);
+      await view.editor.command('plnt: new chat');
+      await view.role('button', 'Folder: web').waitFor({ timeout });
+    });
     await view.box.fill('change api/src/index.ts');
     await view.role('button', 'Folder: api').click();
     await view.editor.pick('web');
