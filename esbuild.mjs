@@ -31,6 +31,26 @@ const oneVscode = {
   },
 };
 
+/** Most commands need none of these modules of Node's, so each loads when one of its functions is first called. */
+const lazyBuiltins = {
+  name: 'lazy-builtins',
+  setup(build) {
+    const namespace = 'lazy';
+    build.onResolve({ filter: /^node:(child_process|zlib)$/ }, ({ path: name, importer, namespace: from }) =>
+      from !== namespace && /[\\/](src[\\/]runtime|commander)[\\/]/.test(importer)
+        ? { path: name, namespace }
+        : undefined,
+    );
+    build.onLoad({ filter: /./, namespace }, async ({ path: name }) => {
+      const functions = Object.keys(await import(name)).filter((key) =>
+        /^(spawn|exec|fork|deflate|inflate)/.test(key),
+      );
+      const forward = (key) => `export const ${key} = (...args) => require('${name}').${key}(...args);`;
+      return { contents: functions.map(forward).join('\n') };
+    });
+  },
+};
+
 const node = {
   platform: 'node',
   format: 'cjs',
@@ -40,7 +60,7 @@ const node = {
   alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
 };
 /** The runtime loads from a code cache, where `import()` is not to be had. */
-const runtime = { ...node, supported: { 'dynamic-import': false }, plugins: [lightFetch] };
+const runtime = { ...node, supported: { 'dynamic-import': false }, plugins: [lightFetch, lazyBuiltins] };
 const browser = { target: 'es2023', loader: { '.ttf': 'file' } };
 
 /** Each file of dist/, with its entry point and what it runs on. */

@@ -85,6 +85,8 @@ async function follow(tenant: (typeof tenants)[number], resumes: boolean): Promi
       { session_id, until_idle: true },
       { onItem: untilResult, signal: leave.signal },
     );
+    // A new stream gives a reply that is under way from its start.
+    seen.splice(0, Infinity, ...stored());
   }
   await tenant.call('stream', { session_id, after: stored().at(-1)?.seq, until_idle: true }, { onItem });
 
@@ -92,6 +94,10 @@ async function follow(tenant: (typeof tenants)[number], resumes: boolean): Promi
   assert.deepEqual(stored(), events);
   assert.ok(events.every(({ seq }, index) => seq === index + 1));
   assert.equal(events.at(-1).payload.outcome, 'ok');
+  assert.deepEqual(
+    events.filter(({ kind }) => kind === 'model_retry'),
+    [],
+  );
   for (const id of [...AGENTS, 'parent']) {
     const pieces = seen.flatMap((event) =>
       event.kind === 'text_delta' && event.agent_id === id ? event.payload.text : [],

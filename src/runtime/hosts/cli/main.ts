@@ -1,3 +1,4 @@
+import './no-jit.ts';
 import { errnoOf, PlntError } from '../../protocol/errors.ts';
 import { placesOf } from '../places.ts';
 import { runCli } from './program.ts';
