@@ -99,7 +99,7 @@ try {
         until('.tab.active', nameOf(ROUNDS + n), () => titled(/accept file/).click()),
       );
       await repeat('accept a hunk', async (n) => {
-        await row(nameOf(n - 1)).click();
+        await until('.tab.active', nameOf(n - 1), () => row(nameOf(n - 1)).click());
         return until(BAR, 'Change 1 of 1', () => action(bar(editor, '1 of 2'), /^Accept/).click());
       });
       const review = () => editor.command('plnt: show all changes');
