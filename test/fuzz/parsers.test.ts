@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import * as fc from 'fast-check';
+import { parseGlob } from '../../src/runtime/tools/glob.ts';
 import { parseIndex } from '../../src/runtime/workspace/copy/git-index.ts';
 import { scratch } from '../support/scratch.ts';
 import { PARSERS } from './parsers.ts';
@@ -28,6 +29,10 @@ describe('a parser, given damaged input', function () {
       await fc.assert(fc.asyncProperty(texts, check), SETTINGS);
     });
   }
+
+  it('refuses a glob that is too long for a regular expression', () => {
+    assert.throws(() => parseGlob('\t'.repeat(128_000)), /over 1000 characters/);
+  });
 
   for (const version of [2, 4]) {
     it(`reads or passes over git's index, version ${version}`, () => {

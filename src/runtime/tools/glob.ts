@@ -3,7 +3,9 @@
  * to files that are named one by one.
  */
 import ignore from 'ignore';
+import { PlntError } from '../protocol/errors.ts';
 
+const MAX_LENGTH = 1000;
 const MAX_ALTERNATIVES = 200;
 
 export interface Glob {
@@ -14,6 +16,8 @@ export interface Glob {
 
 /** A pattern applies at any depth. `{a,b}` gives alternatives, and a leading `!` excludes. */
 export function parseGlob(glob: string): Glob {
+  if (glob.length > MAX_LENGTH)
+    throw new PlntError('invalid', `The glob has over ${MAX_LENGTH} characters.`, 'Use a shorter one.');
   const negated = glob.startsWith('!');
   const patterns = alternatives(glob.replace(/^!?(\.?\/)?/, ''));
   const rules = ignore({ ignorecase: false }).add(patterns.map((pattern) => `**/${pattern}`));

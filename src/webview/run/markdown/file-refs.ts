@@ -7,8 +7,8 @@ const MAX_LENGTH = 400;
 const REF = /^((?:[A-Za-z]:[\\/])?[\p{L}\p{M}\p{N}_.@+$~()[\]/\\-]+)(?:(?::|#L)(\d+)(?:[-–:]L?\d+)?)?$/u;
 const FILE_NAME = /(?:\.[A-Za-z]\w*|(?:^|[\\/])[A-Z][a-z]+file)$/;
 const HOST_NAME = /^[^\\/]*\.(?:com|org|net|io|dev|ai|local|internal)(?:\/|$)/;
-/** A word of prose, less the punctuation round it. */
-const WORD = /([^\s"'“”‘’`()[\]{}<>,;*](?:[^\s"'“”‘’`()<>,;*]*[\p{L}\p{N}])?)/u;
+/** A word of prose, less the punctuation round it. Without the bound, a long run of punctuation takes seconds. */
+const WORD = /([^\s"'“”‘’`()[\]{}<>,;*](?:[^\s"'“”‘’`()<>,;*\p{L}\p{N}]{0,30}[\p{L}\p{N}]+)*)/u;
 
 /** Reads `path`, `path:12`, `path:12-20`, `path:12:5` or `path#L12`. Null for anything that names no file. */
 export function parseRef(text: string): FileRef | null {
