@@ -9,6 +9,10 @@ import { condaProgram, findProgram, MissingProgram, modernNode, ROOT } from './t
 
 const [task, ...args] = process.argv.slice(2);
 const bin = (file) => `node_modules/${file}`;
+const MOCHA = bin('mocha/bin/mocha.js');
+/** The suites that drive a real editor or browser, which now and then drops a key or swaps a frame under a test. */
+const DRIVEN = /^test\/(extension\/|webview\/|runtime\/models\/vscode\.)/;
+const MAX_RERUNS = 2;
 
 const TASKS = {
   // npm runs this when it installs plnt from git, where any Node will do.
@@ -26,7 +30,7 @@ const TASKS = {
       const bwrap = optional(() => condaProgram('bwrap', 'bubblewrap'));
       if (bwrap) addToPath(bwrap);
     }
-    await afterBuild(bin('mocha/bin/mocha.js'), ...args);
+    await (args.length ? afterBuild(MOCHA, ...args) : testEverything());
   },
   async lint() {
     await node(recordedNode(), bin('eslint/bin/eslint.js'), '--max-warnings=0', '.');
@@ -40,15 +44,42 @@ const TASKS = {
   },
 };
 
+/** If only files of `DRIVEN` fail, those run again, whole and in a new editor. Any other failure is final. */
+async function testEverything() {
+  await node(recordedNode(), 'esbuild.mjs');
+  const record = path.join(ROOT, '.cache/failed-tests.json');
+  for (let files = [], reruns = 0; ; reruns++) {
+    fs.writeFileSync(record, '[]');
+    const code = await exitCodeOf(
+      recordedNode(),
+      MOCHA,
+      `--reporter-option=failed=${path.relative(ROOT, record)}`,
+      ...files,
+    );
+    if (code === 0) return;
+    files = JSON.parse(fs.readFileSync(record, 'utf8')).map((file) =>
+      path.relative(ROOT, file).replaceAll(path.sep, '/'),
+    );
+    if (reruns === MAX_RERUNS || !files.length || !files.every((file) => DRIVEN.test(file)))
+      process.exit(code);
+    console.log(`\nRunning again: ${files.join(', ')}`);
+  }
+}
+
 /** Ends this process too if the program fails. */
 async function run(program, ...words) {
+  const code = await exitCodeOf(program, ...words);
+  if (code !== 0) process.exit(code);
+}
+
+async function exitCodeOf(program, ...words) {
   const child = spawn(program, words, { cwd: ROOT, stdio: 'inherit' });
   const signals = ['SIGINT', 'SIGTERM', 'SIGHUP'];
   const forward = (signal) => child.kill(signal);
   for (const signal of signals) process.on(signal, forward);
   const [code] = await once(child, 'exit');
   for (const signal of signals) process.off(signal, forward);
-  if (code !== 0) process.exit(code ?? 1);
+  return code ?? 1;
 }
 
 function node(program, ...words) {

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { bundleFiles, under } from '../../support/bundles.ts';
+import { again } from '../../support/editor.ts';
 import { call, gate } from '../../support/model-server.ts';
 import { chat, plan } from '../../support/runtime.ts';
 import { read, until } from '../../support/scratch.ts';
@@ -111,9 +112,17 @@ describe('guiding a run from its view', function () {
       decide: [plan({ id: 'look' })],
       look: [{ text: 'Looking.', hold: reading.hold }, 'Seen.'],
     };
-    await view.editor.page.keyboard.press('F1');
-    await view.editor.page.locator('.quick-input-box input').fill('store.py');
-    await view.editor.pick('store.py');
+    // The message box takes the focus a moment after a new chat, which closes an open quick pick.
+    await again(async (timeout) => {
+      const { page } = view.editor;
+      await page.keyboard.press('F1');
+      await page.locator('.quick-input-box input').fill('store.py', { timeout });
+      await page
+        .locator('.quick-input-list .label-name')
+        .getByText('store.py', { exact: true })
+        .first()
+        .click({ timeout });
+    });
     await view.css('.composer').getByText('store.py').waitFor();
     await view.send('look at this');
     await view
