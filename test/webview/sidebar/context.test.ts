@@ -210,10 +210,16 @@ describe('the context of a message', function () {
     await choose('Ask plnt');
     await chipsAre('pay.js:1', 'src');
 
-    await view.editor.command('plnt: add a file, symbol or other context');
-    await page.getByPlaceholder('A file, a folder').waitFor();
-    await page.locator('.quick-input-box input').fill('notetx');
-    await view.editor.pick('notes.txt');
+    // The message box takes the focus a moment after "Ask plnt", which closes an open quick pick.
+    await again(async (timeout) => {
+      await view.editor.command('plnt: add a file, symbol or other context');
+      await page.getByPlaceholder('A file, a folder').fill('notetx', { timeout });
+      await page
+        .locator('.quick-input-list .label-name')
+        .getByText('notes.txt', { exact: true })
+        .click({ timeout });
+      await chips().getByText('notes.txt').waitFor({ timeout });
+    });
     await chipsAre('pay.js:1', 'src', 'notes.txt');
     await view.box.fill('look');
     assert.match((await sendToAgent()).text, /provider = "till"[^]*<folder[^]*<file label="notes.txt"/);
