@@ -161,13 +161,15 @@ async function runCommand(page, title) {
       await page.keyboard.press('F1');
       await input.fill(`>${title}`, { timeout: 3000 });
       await row.waitFor({ timeout: 3000 });
-      break;
+      // A webview that takes the focus closes the palette. But a click that is slow to return has run the command.
+      await row.click({ timeout: 10_000 }).catch((error) => {
+        if (!error.message.includes('performing click action')) throw error;
+      });
+      return;
     } catch (cause) {
       if (attempt === 20) throw new Error(`The palette does not offer "${title}".`, { cause });
       // F1 alone would leave an open palette as it is.
       if (await input.isVisible()) await input.press('Escape', { timeout: 3000 }).catch(() => {});
     }
   }
-  // Outside the loop, since a click that is slow to return may already have run the command.
-  await row.click();
 }

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { again, EDITOR_TIMEOUT_MS } from '../../support/editor.ts';
+import { EDITOR_TIMEOUT_MS } from '../../support/editor.ts';
 import { call, gate } from '../../support/model-server.ts';
 import { chat, plan } from '../../support/runtime.ts';
 import { until } from '../../support/scratch.ts';
@@ -40,14 +40,7 @@ describe('runs outside their view', function () {
     ]) {
       if (step !== 'Watch a run') await css('.getting-started-step', step).click();
       const media = view.editor.page.frameLocator('iframe.webview.ready').frameLocator('#active-frame');
-      let fill;
-      // Each step's picture is a new frame, which may replace the one that is being read.
-      await again(
-        async (timeout) =>
-          (fill = await media
-            .getByText(words)
-            .evaluate((text) => getComputedStyle(text).fill, undefined, { timeout })),
-      );
+      const fill = await media.getByText(words).evaluate((text) => getComputedStyle(text).fill);
       assert.notEqual(fill, 'rgb(0, 0, 0)', 'the picture takes the colours of the dark theme');
       await view.editor.screenshot(`walkthrough-${step.split(' ')[0].toLowerCase()}`);
     }
