@@ -23,5 +23,7 @@ export const TenantInfo = z.object({
   created_at: z.number(),
   /** The folders under which its key may name workspaces. */
   workspace_roots: z.array(z.string()),
+  /** Only in a list: why its record cannot be read. The tenant is out of use until that is mended. */
+  error: z.string().optional(),
 });
 export type TenantInfo = z.infer<typeof TenantInfo>;

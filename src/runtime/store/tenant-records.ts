@@ -2,7 +2,7 @@ import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
-import { messageOf, PlntError } from '../protocol/errors.ts';
+import { explain, messageOf, PlntError } from '../protocol/errors.ts';
 import { isBuiltIn, TenantId, type TenantInfo } from '../protocol/tenants.ts';
 import { now } from './ids.ts';
 import { readJson, writeJson } from './json-file.ts';
@@ -19,10 +19,11 @@ type TenantFile = z.infer<typeof TenantFile>;
 
 export type TenantFields = Partial<Pick<TenantFile, 'name' | 'workspace_roots' | 'api_key_sha256'>>;
 
-/** Each tenant's `tenant.json`. Nothing is cached, so another process's change counts at once. */
+/** Each tenant's `tenant.json`. Each use reads it anew, so another process's change counts at once. */
 export interface TenantRecords {
   dirOf: (id: string) => string;
   find: (id: string) => TenantInfo | undefined;
+  /** A tenant whose record is broken is listed with its `error`, and so stops no other. */
   list: () => TenantInfo[];
   /** Undefined if it exists. */
   add: (id: string, fields: TenantFields) => TenantInfo | undefined;
@@ -46,18 +47,35 @@ export function noTenantError(id: string): PlntError {
   return new PlntError('not_found', `There is no tenant "${id}".`, '"plnt tenants list" shows them.');
 }
 
+function howToMend(id: string): string {
+  const blank: Partial<TenantFile> = { name: id, created_at: 0, api_key_sha256: null };
+  return `Restore it, or write ${JSON.stringify(blank)} into it and run "plnt tenants update ${id} --new-key --root DIR".`;
+}
+
 export function openTenantRecords(home: string): TenantRecords {
   const root = path.join(home, 'tenants');
   const dirOf = (id: string): string => path.join(root, id);
   const fileOf = (id: string): string => path.join(dirOf(id), 'tenant.json');
-  const read = (id: string): TenantFile | undefined =>
-    TenantId.safeParse(id).success ? readJson(fileOf(id), TenantFile) : undefined;
+  /** As last read, so that a tenant's folders stay hidden from the others when its record breaks. */
+  const lastRoots = new Map<string, string[]>();
   const infoOf = (id: string, { name, created_at, workspace_roots }: TenantFile): TenantInfo => ({
     id,
     name,
     created_at,
     workspace_roots,
   });
+
+  function read(id: string): TenantFile | undefined {
+    if (!TenantId.safeParse(id).success) return undefined;
+    try {
+      const record = readJson(fileOf(id), TenantFile);
+      if (record) lastRoots.set(id, record.workspace_roots);
+      return record;
+    } catch (error) {
+      if (!(error instanceof PlntError) || error.code !== 'invalid') throw error;
+      throw new PlntError('unavailable', error.message, isBuiltIn(id) ? error.hint : howToMend(id));
+    }
+  }
 
   function find(id: string): TenantInfo | undefined {
     const record = read(id);
@@ -87,6 +105,15 @@ export function openTenantRecords(home: string): TenantRecords {
       return infoOf(id, record);
     } catch (error) {
       if (fs.existsSync(fileOf(id))) return undefined;
+      if (fs.existsSync(dirOf(id))) {
+        // Its data may be that of a deleted tenant, which a new one must not inherit.
+        const hint = `${howToMend(id)} To start afresh, remove its folder.`;
+        throw new PlntError(
+          'conflict',
+          `${fileOf(id)} is missing, and the tenant's data is still there.`,
+          hint,
+        );
+      }
       const hint = 'Point PLNT_HOME at a folder that you can write to.';
       throw new PlntError('unavailable', `plnt cannot keep its data in ${home}: ${messageOf(error)}.`, hint);
     }
@@ -105,11 +132,25 @@ export function openTenantRecords(home: string): TenantRecords {
 
   function ownerOfKey(key: string): string | undefined {
     const id = /^pk_(.+)_[0-9a-f]{48}$/.exec(key)?.[1] ?? '';
-    return matchesHash(key, read(id)?.api_key_sha256) ? id : undefined;
+    try {
+      return matchesHash(key, read(id)?.api_key_sha256) ? id : undefined;
+    } catch {
+      // The caller is not yet known, and so is not told where the home is.
+      const hint = 'Its operator sees the cause and the fix in "plnt tenants list".';
+      throw new PlntError('unavailable', `The server cannot read tenants/${id}/tenant.json.`, hint);
+    }
+  }
+
+  function listed(id: string): TenantInfo | undefined {
+    try {
+      return find(id);
+    } catch (error) {
+      return { id, name: id, created_at: 0, workspace_roots: lastRoots.get(id) ?? [], error: explain(error) };
+    }
   }
 
   const list = (): TenantInfo[] =>
-    (fs.existsSync(root) ? fs.readdirSync(root).sort() : []).flatMap((id) => find(id) ?? []);
+    (fs.existsSync(root) ? fs.readdirSync(root).sort() : []).flatMap((id) => listed(id) ?? []);
 
   return { dirOf, find, list, add, update, ownerOfKey };
 }

@@ -35,7 +35,7 @@ export function Shell({ account, version, onRefused }: Props): VNode {
   const manages = account.tenant_id === undefined;
   const server = useMemo(() => clientFor(account, '', onRefused), [account]);
   const tenants = useData(async () => (manages ? (await server('list_tenants', {})).tenants : []), [server]);
-  const ids = tenants.value?.map(({ id }) => id) ?? [];
+  const ids = tenants.value?.flatMap(({ id, error }) => (error ? [] : id)) ?? [];
 
   const [last, setLast] = useRemembered('tenant', '');
   useEffect(() => void (route.tenant && setLast(route.tenant)), [route.tenant]);

@@ -5,6 +5,7 @@ import type { RuntimeApi } from '../../runtime/protocol/operations.ts';
 import { isBuiltIn, type TenantInfo } from '../../runtime/protocol/tenants.ts';
 import { CopyButton } from '../run/copy-button.tsx';
 import { Button, IconButton } from '../ui/button.tsx';
+import { Notice } from '../ui/notice.tsx';
 import type { WebClient } from '../web/page.tsx';
 import { Dialog, FormDialog } from './dialog.tsx';
 import { Field, type Values } from './form.tsx';
@@ -131,7 +132,16 @@ export function Tenants({ tenants, clientOf }: Props): VNode {
 }
 
 function Row({ tenant, act }: { tenant: TenantInfo; act: (kind: 'edit' | 'key' | 'delete') => void }): VNode {
-  const { id, name, workspace_roots } = tenant;
+  const { id, name, workspace_roots, error } = tenant;
+  if (error) {
+    return (
+      <li>
+        <div class="row-text">
+          <Notice kind="error" message={`${id} is out of use.`} hint={error} />
+        </div>
+      </li>
+    );
+  }
   return (
     <li>
       <div class="row-text">

@@ -104,6 +104,18 @@ describe('the console', function () {
     );
   });
 
+  it("shows the admin which tenant's record is broken, beside the others", async () => {
+    const server = await startServer({});
+    for (const id of ['acme', 'globex']) await server.tenant(id, { installs: [] });
+    put(server.home, { 'tenants/acme/tenant.json': '{' });
+    await signIn(server, ADMIN_TOKEN);
+    await sees('acme is out of use.');
+    await sees('tenant.json: it is not valid JSON.');
+    await look('console-broken-tenant');
+    await role('link', 'Sessions').click();
+    await sees('No sessions yet');
+  });
+
   it('charts tokens, cost and runs by agent and model, and calls an unknown cost unknown', async () => {
     const server = await startServer({});
     const acme = await server.tenant('acme');

@@ -3,7 +3,7 @@ import { formatCost, formatTokens } from '../../protocol/format.ts';
 import type { RuntimeApi } from '../../protocol/operations.ts';
 import type { TenantInfo } from '../../protocol/tenants.ts';
 import { type Cli, repeated } from './cli.ts';
-import { inform, oneLine, print, printJson, printTable } from './terminal.ts';
+import { inform, oneLine, plain, print, printJson, printTable } from './terminal.ts';
 
 const UNIT_SECONDS = { m: 60, h: 3600, d: 86_400 };
 
@@ -76,8 +76,13 @@ export function addTenantCommands(program: Command, { call, callAs }: Cli): void
       else
         printTable([
           ['ID', 'NAME', 'FOLDERS'],
-          ...list.tenants.map((one) => [one.id, oneLine(one.name), describeRoots(one)]),
+          ...list.tenants.map((one) => [
+            one.id,
+            one.error ? '(out of use)' : oneLine(one.name),
+            describeRoots(one),
+          ]),
         ]);
+      for (const { error } of list.tenants) if (error) inform(plain(error));
     });
 
   tenants
