@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { AgentScope } from '../agent/run-agent.ts';
+import { unlessAborted } from '../protocol/abort.ts';
 import type { ApprovalRequest } from '../protocol/approvals.ts';
 import { explain } from '../protocol/errors.ts';
 
@@ -26,7 +27,7 @@ export async function setUpStep(
 
 /**
  * A set-up that a run's agents share. The first to need it does it, in its own card. If that agent is stopped
- * meanwhile, the next one begins again.
+ * meanwhile, the next one begins again. `work` must end when its agent is stopped; the others just stop waiting.
  */
 export function sharedSetUp<T>(): (key: unknown, scope: AgentScope, work: () => Promise<T>) => Promise<T> {
   const attempts = new Map<unknown, { signal: AbortSignal; result: Promise<T> }>();
@@ -34,7 +35,9 @@ export function sharedSetUp<T>(): (key: unknown, scope: AgentScope, work: () => 
     const attempt = attempts.get(key) ?? { signal: scope.signal, result: work() };
     attempts.set(key, attempt);
     try {
-      return await attempt.result;
+      return await (attempt.signal === scope.signal
+        ? attempt.result
+        : unlessAborted(attempt.result, scope.signal));
     } catch (error) {
       if (scope.signal.aborted || !attempt.signal.aborted) throw error;
       if (attempts.get(key) === attempt) attempts.delete(key);

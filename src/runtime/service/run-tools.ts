@@ -7,6 +7,7 @@ import { placeInManifest } from '../bundles/bundle.ts';
 import type { Install } from '../bundles/installs.ts';
 import { setUpStep, sharedSetUp } from '../bundles/set-up.ts';
 import type { Extras } from '../bundles/spec.ts';
+import { unlessAborted } from '../protocol/abort.ts';
 import { explain, PlntError } from '../protocol/errors.ts';
 import { clip, plural } from '../protocol/format.ts';
 import { newId } from '../store/ids.ts';
@@ -46,12 +47,18 @@ export interface RunTools {
   close: () => Promise<void>;
 }
 
+interface Started {
+  connection: Connection;
+  digest: string;
+}
+
 export function openRunTools(site: RunSite): RunTools {
   const { tenant, settings, folder, copy } = site;
   const { host, store } = tenant;
   const dist = path.join(host.root, 'dist');
   const closers: (() => Promise<void>)[] = [];
-  const started = sharedSetUp<{ connection: Connection; digest: string }>();
+  const started = sharedSetUp<Started>();
+  const launches = new Map<string, Promise<Started>>();
   const ending = new AbortController();
   const signal = AbortSignal.any([site.signal, ending.signal]);
 
@@ -111,7 +118,7 @@ export function openRunTools(site: RunSite): RunTools {
         env: settings.env,
         onClose: (close) => closers.push(close),
       },
-      signal,
+      scope.signal,
     );
     const refuse = (problem: string, hint: string): PlntError =>
       fileError(
@@ -137,14 +144,27 @@ export function openRunTools(site: RunSite): RunTools {
     return { tools, notes: [] };
   }
 
-  async function start(
-    server: Server,
-    scope: AgentScope,
-  ): Promise<{ connection: Connection; digest: string }> {
+  /** The start belongs to the run: it goes on for the other agents when the one that began it is stopped. */
+  function launch(server: Server, digest: string): Promise<Started> {
+    const connecting = connect(server, { dist, variables: variablesOf(site), env: settings.env, signal });
+    closers.push(() =>
+      connecting.then(
+        ({ close }) => close(),
+        () => {},
+      ),
+    );
+    const launched = connecting.then((connection) => ({ connection, digest }));
+    launches.set(server.name, launched);
+    return launched;
+  }
+
+  async function start(server: Server, scope: AgentScope): Promise<Started> {
     const request = requestForServer(server, site);
-    let connection!: Connection;
+    let result!: Started;
     await setUpStep(scope, 'start_server', server.name, async (approve) => {
-      if (server.origin === 'project') {
+      scope.signal.throwIfAborted();
+      const earlier = launches.get(server.name);
+      if (!earlier && server.origin === 'project') {
         await approve(request);
         if (requestForServer(server, site).digest !== request.digest) {
           throw new PlntError(
@@ -154,11 +174,10 @@ export function openRunTools(site: RunSite): RunTools {
           );
         }
       }
-      connection = await connect(server, { dist, variables: variablesOf(site), env: settings.env, signal });
-      closers.push(connection.close);
-      return `It has ${plural(connection.tools.length, 'tool')}.`;
+      result = await unlessAborted(earlier ?? launch(server, request.digest), scope.signal);
+      return `It has ${plural(result.connection.tools.length, 'tool')}.`;
     });
-    return { connection, digest: request.digest };
+    return result;
   }
 
   /** A server that the bundle needs must start. Without one that the user gave it, it goes on, and is told. */
@@ -179,7 +198,7 @@ export function openRunTools(site: RunSite): RunTools {
       const said = tools.length && instructions ? [clip(redact(instructions.trim()), MAX_INSTRUCTIONS)] : [];
       return { tools, notes: said.map((text) => `The MCP server ${name} says of its tools:\n${text}`) };
     } catch (error) {
-      if (needed || signal.aborted) throw error;
+      if (needed || scope.signal.aborted) throw error;
       return {
         tools: [],
         notes: [
@@ -198,7 +217,7 @@ export function openRunTools(site: RunSite): RunTools {
         ownTools(install, agent, scope),
         ...servers.map((name) => serverExtras(name, needed.includes(name), scope)),
       ]);
-      signal.throwIfAborted();
+      scope.signal.throwIfAborted();
       const parts = settled.map((part) => {
         if (part.status === 'rejected') throw part.reason;
         return part.value;

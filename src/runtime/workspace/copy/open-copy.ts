@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { unlessAborted } from '../../protocol/abort.ts';
 import type { FileChange } from '../../protocol/changes.ts';
 import { PlntError } from '../../protocol/errors.ts';
 import type { Emit } from '../../protocol/events.ts';
@@ -12,7 +13,7 @@ import type { DiskCopy } from './disk-copy.ts';
 import { isPlainFolder, lstat, MAX_FILE_BYTES, realPathOf, removeTree } from './disk.ts';
 import { createFilter } from './filter.ts';
 import { childrenInView, childrenOnDisk, dropObstructed, listTree, outlineOf } from './listing.ts';
-import { createLock, unlessAborted } from './lock.ts';
+import { createLock } from './lock.ts';
 import { checksCopyOf, searchFolderOf } from './pool.ts';
 import { createSearch } from './search.ts';
 import { type Place, readUsers, refusal, resolve, verdictOn, type View, visibleBuffers } from './view.ts';
