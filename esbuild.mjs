@@ -51,6 +51,22 @@ const lazyBuiltins = {
   },
 };
 
+/** Large libraries that few commands use. Each is a file of its own, so that the others don't read it. */
+const APART = {
+  'ajv/dist/2020.js': 'lib-ajv.cjs',
+  yaml: 'lib-yaml.cjs',
+  'https-proxy-agent': 'lib-proxy.cjs',
+  '@anthropic-ai/sandbox-runtime/dist/sandbox/macos-sandbox-utils.js': 'lib-seatbelt.cjs',
+};
+const librariesApart = {
+  name: 'libraries-apart',
+  setup: (build) =>
+    build.onResolve({ filter: new RegExp(`^(${Object.keys(APART).join('|')})$`) }, ({ path: name }) => ({
+      path: `./${APART[name]}`,
+      external: true,
+    })),
+};
+
 const node = {
   platform: 'node',
   format: 'cjs',
@@ -60,17 +76,25 @@ const node = {
   alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
 };
 /** The runtime loads from a code cache, where `import()` is not to be had. */
-const runtime = { ...node, supported: { 'dynamic-import': false }, plugins: [lightFetch, lazyBuiltins] };
+const runtime = {
+  ...node,
+  supported: { 'dynamic-import': false },
+  plugins: [lightFetch, lazyBuiltins, librariesApart],
+};
 const browser = { target: 'es2023', loader: { '.ttf': 'file' } };
 
-/** Each file of dist/, with its entry point and what it runs on. */
-const BUNDLES = {
+/** The runtime's files in dist/, each with its entry point and what it runs on. */
+export const RUNTIME_BUNDLES = {
   'cli-main.js': ['src/runtime/hosts/cli/main.ts', runtime],
   'runtime.js': ['src/runtime/hosts/ipc/main.ts', runtime],
   'copy-worker.js': ['src/runtime/workspace/copy/worker.ts', node],
   'mcp-client.cjs': ['src/runtime/tools/mcp/sdk.ts', node],
   'tool-host.cjs': ['src/runtime/tools/custom/node/main.ts', node],
   'tool-hooks.cjs': ['src/runtime/tools/custom/node/hooks.ts', node],
+  ...Object.fromEntries(Object.entries(APART).map(([name, file]) => [file, [name, node]])),
+};
+const BUNDLES = {
+  ...RUNTIME_BUNDLES,
   'extension.cjs': ['src/extension/main.ts', { ...node, plugins: [oneVscode] }],
   'sidebar.js': ['src/webview/sidebar/main.tsx', browser],
   'agents.js': ['src/webview/agents/main.tsx', browser],

@@ -35,7 +35,8 @@ function relay(program) {
 function runCached(file, folder) {
   const fd = fs.openSync(file);
   const { ino, ctimeMs } = fs.fstatSync(fd);
-  const source = fs.readFileSync(fd, 'utf8');
+  // Twice as fast as reading with an encoding.
+  const source = fs.readFileSync(fd).toString();
   fs.closeSync(fd);
   // V8 checks no more of the source than its length.
   const build = `${ino}-${ctimeMs}-`;

@@ -2,21 +2,13 @@ import { fork, spawn } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { pipeline } from 'node:stream';
-import { build } from '../../esbuild.mjs';
+import { build, RUNTIME_BUNDLES } from '../../esbuild.mjs';
 import { clientOf, createPeer } from '../../src/runtime/protocol/rpc.ts';
 import { createService } from '../../src/runtime/service/service.ts';
 import { startModelServer } from './model-server.ts';
 import { scratch } from './scratch.ts';
 
 const CHECKOUT = path.resolve(import.meta.dirname, '../..');
-const RUNTIME_BUNDLES = [
-  'cli-main.js',
-  'runtime.js',
-  'copy-worker.js',
-  'mcp-client.cjs',
-  'tool-host.cjs',
-  'tool-hooks.cjs',
-];
 
 let built;
 
@@ -26,7 +18,7 @@ export function builtRoot() {
     const root = scratch();
     for (const name of ['bundles', 'demos', 'node_modules', 'package.json'])
       fs.symlinkSync(path.join(CHECKOUT, name), path.join(root, name), 'junction');
-    const { failed } = await build({ outdir: path.join(root, 'dist'), only: RUNTIME_BUNDLES });
+    const { failed } = await build({ outdir: path.join(root, 'dist'), only: Object.keys(RUNTIME_BUNDLES) });
     if (failed.length) throw new Error(`The build failed: ${failed.join(', ')}`);
     return root;
   })());

@@ -10,7 +10,7 @@ import { keepShipped } from '../bundles/shipped.ts';
 import { PlntError } from '../protocol/errors.ts';
 import type { BundleError } from '../protocol/bundles.ts';
 import { isBuiltIn } from '../store/tenant-records.ts';
-import { faultAt } from '../tools/authored.ts';
+import { faultAt, namesIn } from '../tools/authored.ts';
 import type { Host } from './host.ts';
 import type { Settings } from './settings.ts';
 import type { Tenant } from './tenant.ts';
@@ -54,7 +54,9 @@ export async function readSource(source: string): Promise<{ bundle: Bundle; note
 export async function stock(tenant: Tenant): Promise<BundleError[]> {
   if (!isBuiltIn(tenant.store.id)) return [];
   if (!stocked.has(tenant)) {
-    stocked.set(tenant, keepShipped(tenant.installs, readCatalog([shippedDir(tenant.host)]).bundles));
+    const shelf = shippedDir(tenant.host);
+    const dirs = namesIn(shelf).map((name) => path.join(shelf, name));
+    stocked.set(tenant, keepShipped(tenant.installs, dirs.filter(isBundleFolder)));
   }
   const errors = (await stocked.get(tenant)) ?? [];
   if (errors.length) stocked.delete(tenant);

@@ -16,9 +16,10 @@ export function openEventLog(sql: Sql): EventLog {
       const { session_id, ts, run_id, agent_id, kind, payload } = event;
       // `all` and not `get`: only a statement that is run to its end reports a failure to commit.
       const [row] = sql<{ seq: number }>(
-        `INSERT INTO events SELECT ?, coalesce(max(seq), 0) + 1, ?, ?, ?, ?, ? FROM events WHERE session_id = ?
+        `INSERT INTO events
+          VALUES (?, (SELECT coalesce(max(seq), 0) + 1 FROM events WHERE session_id = ?), ?, ?, ?, ?, ?)
           RETURNING seq`,
-      ).all(session_id, ts, run_id, agent_id, kind, JSON.stringify(payload), session_id);
+      ).all(session_id, session_id, ts, run_id, agent_id, kind, JSON.stringify(payload));
       return { ...row, ...event } as StoredEvent;
     },
     after(session_id, seq, limit = -1) {

@@ -8,8 +8,8 @@ export interface Binding {
   copy: PrivateCopy;
   agent: string;
   sandbox: Sandbox;
-  /** The path of the ripgrep program. */
-  ripgrep: string;
+  /** Finds the ripgrep program. */
+  ripgrep: () => string;
   seen: Seen;
 }
 

@@ -12,15 +12,17 @@ const MAX_GATHERED = 2000;
 const TIMEOUT_SECONDS = 30;
 const NOTES_ROOM = 200;
 
+const Input = z.strictObject({
+  pattern: z.string().describe('Regular expression; start with (?i) to ignore case'),
+  root: z.string().default('.').describe('Folder or file'),
+  glob: z.string().optional().describe('Such as *.{ts,tsx}'),
+});
+
 export function search({ copy, ripgrep: program }: Binding): Tool {
   return defineTool({
     name: 'search',
     description: 'Search file contents with ripgrep, skipping ignored files. Gives path:line:text.',
-    input: z.strictObject({
-      pattern: z.string().describe('Regular expression; start with (?i) to ignore case'),
-      root: z.string().default('.').describe('Folder or file'),
-      glob: z.string().optional().describe('Such as *.{ts,tsx}'),
-    }),
+    input: Input,
     read_only: true,
     async run({ pattern, root, glob }, context) {
       const scopes = await copy.searchScopes(root);
@@ -34,7 +36,7 @@ export function search({ copy, ripgrep: program }: Binding): Tool {
       };
       const gather = async (mode: string): Promise<void> => {
         const flags = [...(filter?.flags ?? []), mode, `--regexp=${pattern}`];
-        for (const scope of scopes) await ripgrep(program, scope, { flags, signal, onHit });
+        for (const scope of scopes) await ripgrep(program(), scope, { flags, signal, onHit });
       };
       await gather('--engine=auto').catch((error) => {
         if (/literal .* not allowed/.test(messageOf(error))) return undefined;

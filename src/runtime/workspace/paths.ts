@@ -54,7 +54,8 @@ function windowsFault(name: string): string | undefined {
     return 'it holds a character that Windows forbids';
   }
   if (/[. ]$/.test(name)) return 'Windows drops a final dot or space';
-  if (/^(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[0-9¹²³]) *(\.|$)/i.test(name)) return 'it names a device';
+  if (/^(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[0-9\xb9\xb2\xb3]) *(\.|$)/i.test(name))
+    return 'it names a device';
   if (/^(?=[^.]{3,8}(\.|$))[^.]+~\d+(\.[^.]{1,3})?$/.test(name)) return "it may be another file's short name";
   return undefined;
 }

@@ -187,12 +187,12 @@ describe('installs', () => {
   it("follow a shipped bundle to a new version with the user's config, and never displace the user's own", async () => {
     const installs = open();
     const { install, get } = installs;
-    await keepShipped(installs, [bundle(configurable())]);
+    await keepShipped(installs, [bundle(configurable()).dir]);
     await install(get('helper').bundle, { config: { limits: [5] } });
     await install(bundle({ name: 'mine' }));
     await keepShipped(installs, [
-      bundle(configurable({ version: '1.1.0' }, 'brisk')),
-      bundle({ name: 'mine', version: '9' }),
+      bundle(configurable({ version: '1.1.0' }, 'brisk')).dir,
+      bundle({ name: 'mine', version: '9' }).dir,
     ]);
     assert.deepEqual(
       [get('helper').bundle.manifest.meta.version, get('helper').config],

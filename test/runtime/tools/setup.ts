@@ -50,7 +50,7 @@ export async function workspace(files, options = {}) {
       copy,
       agent: id,
       sandbox,
-      ripgrep: options.ripgrep ?? rgPath,
+      ripgrep: () => options.ripgrep ?? rgPath,
     });
     const run = (name, args, context?) =>
       tools
