@@ -72,11 +72,14 @@ async function* read(
   response: IncomingMessage,
   { alive }: Attempt,
 ): AsyncGenerator<string> {
+  const closed = new Promise((resolve) => response.on('close', resolve));
   let length = 0;
   try {
     for await (const chunk of response.setEncoding('utf8').iterator({ destroyOnReturn: false })) {
       alive();
       if ((length += (chunk as string).length) > MAX_RESPONSE_LENGTH) return;
+      // The connection is free a few ticks after the last chunk. A quick tool's result would else open a second.
+      if (response.complete && !response.readableLength) await closed;
       yield chunk;
     }
   } catch {

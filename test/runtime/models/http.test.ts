@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import http from 'node:http';
-import { fetchJson } from '../../../src/runtime/models/http.ts';
+import { fetchJson, streamJson } from '../../../src/runtime/models/http.ts';
 import { choose, failsWith } from './support.ts';
 
 const attempt = () => ({ signal: new AbortController().signal, alive() {} });
@@ -28,6 +28,19 @@ describe('the transport', () => {
       ports.map((port) => port === ports[0]),
       [true, true, true, false],
     );
+  });
+
+  it('sends the request that follows a stream at once on the same connection', async () => {
+    const ports = new Set();
+    const url = await listen((req, res) => {
+      ports.add(req.socket.remotePort);
+      res.end('data: {"n":1}\n\ndata: [DONE]\n\n');
+    });
+    const events = [];
+    for (let n = 0; n < 3; n++)
+      for await (const event of streamJson(openai({ PLNT_MODEL_URL: url }), '/x', {}, attempt()))
+        events.push(event.n);
+    assert.deepEqual([events, ports.size], [[1, 1, 1], 1]);
   });
 
   it('quotes nothing of a page that is not JSON', async () => {
