@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import type { Attachment } from '../runtime/protocol/attachments.ts';
 import { describeIssues, PlntError } from '../runtime/protocol/errors.ts';
+import type { Session } from '../runtime/protocol/transcript.ts';
 import { type Attachments, fitted } from './context/attachments.ts';
 import { openFolder } from './folders.ts';
 import { type Connection, noModel } from './models/connection.ts';
@@ -89,12 +90,18 @@ export function createChat({ runtime, shown, connection, attachments: kept, memo
     return session_id;
   }
 
+  /** An idle session on show needs no call. If a run has just begun in it, sending tells. */
+  async function sessionOf(session_id: string): Promise<Session & { running: boolean }> {
+    const idle = shown.session?.session_id === session_id && !shown.running && shown.session;
+    return idle ? { ...idle, running: false } : call('get_session', { session_id });
+  }
+
   const ask: Chat['ask'] = async (text, options = {}) => {
     const refusal = await obstacle();
     if (refusal) throw refusal;
     await shown.load();
     const { session_id = shown.id, bundle } = options;
-    const found = session_id === null ? null : await call('get_session', { session_id });
+    const found = session_id === null ? null : await sessionOf(session_id);
     // The demo's scripted model has nothing more to say, so a message after it is the start of real work.
     const session = found?.scripted ? null : found;
     const { folder = openFolder() } = session ?? options;

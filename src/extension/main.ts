@@ -22,13 +22,14 @@ import { notify, registerCommands, setContext } from './notices.ts';
 import { createReview } from './review/review.ts';
 import { findRipgrep } from './ripgrep.ts';
 import { createRuntime } from './runtime.ts';
-import { runSettings } from './settings.ts';
+import { runSettings, watchSettings } from './settings.ts';
 import { createShownSession } from './shown-session.ts';
 import { createSidebar } from './sidebar.ts';
 import { createStatus } from './status/status.ts';
 
 /** Only registers things: the runtime starts with the first call that needs it. */
 export function activate(context: vscode.ExtensionContext): object | undefined {
+  context.subscriptions.push(watchSettings());
   const log = vscode.window.createOutputChannel('plnt', { log: true });
   const connection = createConnection(context.secrets, process.env);
   let ripgrep = process.env.PLNT_RIPGREP;

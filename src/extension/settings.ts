@@ -32,9 +32,18 @@ export const MODEL_VARIABLES = {
 
 type Value = string | number | boolean | string[] | null;
 
+/** Every message reads some twenty settings, and the editor copies several layers for each. */
+const known = new Map<string, Value | undefined>();
+
+/** Listeners are called in order, so this must come before any other that reads a setting. */
+export const watchSettings = (): vscode.Disposable =>
+  vscode.workspace.onDidChangeConfiguration(() => known.clear());
+
 /** What the user set, spelled as a variable's value. A workspace's settings are never read here. */
 export function userSetting(name: string): string | undefined {
-  const value = vscode.workspace.getConfiguration('plnt').inspect<Value>(name)?.globalValue;
+  if (!known.has(name))
+    known.set(name, vscode.workspace.getConfiguration('plnt').inspect<Value>(name)?.globalValue);
+  const value = known.get(name);
   if (typeof value === 'boolean') return value ? '1' : '0';
   if (name === 'bundlePath' && Array.isArray(value)) return value.join(path.delimiter) || undefined;
   return String(value ?? '').trim() || undefined;

@@ -40,6 +40,9 @@ export function openInstalls(root: string, exclusive: <T>(work: () => T) => T): 
   const folders = openInstallFolders(root);
   const { slugs, versionsOf, dirOf, recordOf } = folders;
 
+  /** By folder. Every message lists the installs, and one whose files are as they were is not parsed again. */
+  const parsed = new Map<string, Omit<Bundle, 'files'>>();
+
   function load(slug: string, version: string): Install {
     const dir = dirOf(slug, version);
     const record = recordOf(slug, version);
@@ -52,7 +55,11 @@ export function openInstalls(root: string, exclusive: <T>(work: () => T) => T): 
         hint,
       );
     }
-    return { ...record, bundle: readBundle(dir, files) };
+    const known = parsed.get(dir);
+    const bundle = known?.digest === record.digest ? { ...known, files } : readBundle(dir, files);
+    const { files: _, ...description } = bundle;
+    parsed.set(dir, description);
+    return { ...record, bundle };
   }
 
   function current(slug: string): string | undefined {

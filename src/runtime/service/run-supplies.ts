@@ -8,7 +8,7 @@ import type { Models } from '../models/model.ts';
 import { PlntError } from '../protocol/errors.ts';
 import type { Session } from '../protocol/transcript.ts';
 import { unmetNeed } from './agent-needs.ts';
-import { projectBundlesOf, shelvesOf } from './agent-sources.ts';
+import { projectBundlesOf, shelvesOf, type Site } from './agent-sources.ts';
 import { isAllowed, unattendedError } from './approvals.ts';
 import type { RunSite, RunTools } from './run-tools.ts';
 import type { RunWorkspace } from './run-workspace.ts';
@@ -27,10 +27,11 @@ export interface Roster {
 }
 
 /** The tenant's installs, and the folder's own bundles. */
-export async function rosterOf(tenant: Tenant, folder: Session['folder']): Promise<Roster> {
+export async function rosterOf(site: Site): Promise<Roster> {
+  const { tenant } = site;
   await stock(tenant);
   const { has, get, list } = tenant.installs;
-  const project = projectBundlesOf({ tenant, settings: await tenant.host.settings(), folder });
+  const project = projectBundlesOf(site);
   const own = (name: string): Install | undefined =>
     project.installs.find(({ bundle }) => bundle.manifest.meta.name === name.split('@')[0]);
   return {

@@ -62,7 +62,7 @@ export async function sendMessage(
   const { attachments = [], retry } = message;
   const models =
     message.models ?? connectModels(await modelChoiceOf(tenant, settings), { editor: host.editor });
-  const roster = await rosterOf(tenant, session.folder);
+  const roster = await rosterOf({ tenant, settings, folder: session.folder });
   const [command = '', slug = ''] = /^\s*\/([a-z0-9-]+)(\s+|$)/.exec(message.text) ?? [];
   const named = slug !== '' && roster.has(slug);
   const text = (named && message.text.slice(command.length)) || message.text;

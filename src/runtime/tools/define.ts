@@ -2,6 +2,7 @@
 import * as z from 'zod';
 import { describeIssues, explain, PlntError } from '../protocol/errors.ts';
 import { clip } from '../protocol/format.ts';
+import { isObject } from '../protocol/json.ts';
 import type { CallContext, Tool, ToolResult } from './tool.ts';
 
 /** What a tool's own code returns. It throws a `PlntError` for a failure that changed nothing. */
@@ -20,9 +21,13 @@ interface Parameters extends Record<string, unknown> {
   required?: string[];
 }
 
+/** Each message binds the built-in tools anew, for every agent on offer. */
+const converted = new WeakMap<z.ZodObject, Parameters>();
+
 export function defineTool<Input extends z.ZodObject>(definition: Definition<Input>): Tool {
   const { name, description, input, read_only } = definition;
-  const parameters = parametersOf(input);
+  const parameters = converted.get(input) ?? parametersOf(input);
+  converted.set(input, parameters);
   async function attempt(args: unknown, context: CallContext): Promise<Report> {
     if (context.signal.aborted) return { ok: false, output: 'Stopped before it ran.' };
     const parsed = input.safeParse(mendSlips(args ?? {}, parameters));
@@ -80,9 +85,9 @@ function parametersOf(input: z.ZodObject): Parameters {
 
 /** Models send null for what they mean to leave out, and numbers, booleans and lists as strings. */
 function mendSlips(args: unknown, { properties, required }: Parameters): unknown {
-  if (typeof args !== 'object' || args === null || Array.isArray(args)) return args;
+  if (!isObject(args)) return args;
   return Object.fromEntries(
-    Object.entries(args).flatMap(([key, value]: [string, unknown]) => {
+    Object.entries(args).flatMap(([key, value]) => {
       const type = properties[key]?.type;
       const quoted = typeof value === 'string' && type !== undefined && type !== 'string';
       const absent = (value === null || value === '') && !required?.includes(key);

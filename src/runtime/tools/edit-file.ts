@@ -16,18 +16,20 @@ const Text = z.string().overwrite((text) => text.replaceAll('\r\n', '\n'));
 /** Thrown under the write lock, and explained once that is released. */
 class Absent extends Error {}
 
+const Input = z.strictObject({
+  path: z.string(),
+  old_text: Text,
+  new_text: Text,
+  replace_all: z.boolean().default(false),
+});
+
 export function editFile(binding: Binding): Tool {
   const { copy, seen } = binding;
   return defineTool({
     name: 'edit_file',
     description:
       'Replace old_text with new_text in a file. old_text must match exactly, indentation included, and only once unless replace_all is set: add nearby lines to make it unique.',
-    input: z.strictObject({
-      path: z.string(),
-      old_text: Text,
-      new_text: Text,
-      replace_all: z.boolean().default(false),
-    }),
+    input: Input,
     read_only: false,
     async run({ path: asked, old_text, new_text, replace_all }, context) {
       if (!old_text)

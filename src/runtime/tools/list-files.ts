@@ -6,11 +6,13 @@ import type { Tool } from './tool.ts';
 const MAX_ENTRIES = 500;
 const MORE = '[There are more. List a subfolder, or use a smaller depth.]';
 
+const Input = z.strictObject({ path: z.string().default('.'), depth: z.int().default(2) });
+
 export function listFiles({ copy }: Binding): Tool {
   return defineTool({
     name: 'list_files',
     description: 'List files and folders, without ignored ones. All paths are relative to the workspace.',
-    input: z.strictObject({ path: z.string().default('.'), depth: z.int().default(2) }),
+    input: Input,
     read_only: true,
     async run({ path, depth }, { outputLimit }) {
       const { entries, truncated } = await copy.list(path, Math.max(1, depth), MAX_ENTRIES);

@@ -11,16 +11,18 @@ import type { Tool } from './tool.ts';
 const MAX_OUTPUT = 64 * 1024;
 const FOOTER_ROOM = 100;
 
+const Input = z.strictObject({
+  path: z.string(),
+  start: z.int().optional().describe('First line, from 1'),
+  end: z.int().optional().describe('Last line'),
+});
+
 export function readFile({ copy, seen }: Binding): Tool {
   return defineTool({
     name: 'read_file',
     description:
       'Read a text file, up to 64 KB a call. Each line comes after its number and a tab, which are not part of the file.',
-    input: z.strictObject({
-      path: z.string(),
-      start: z.int().optional().describe('First line, from 1'),
-      end: z.int().optional().describe('Last line'),
-    }),
+    input: Input,
     read_only: true,
     async run({ path: asked, start = 1, end = 0 }, { outputLimit }) {
       const { path, bytes } = await copy.read(asked);

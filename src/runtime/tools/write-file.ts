@@ -13,13 +13,15 @@ const REFUSALS = {
   part: ['has lines that you have not read', 'Read all of it first'],
 };
 
+const Input = z.strictObject({ path: z.string(), content: z.string() });
+
 export function writeFile(binding: Binding): Tool {
   const { copy, seen } = binding;
   return defineTool({
     name: 'write_file',
     description:
       'Create a file, with its folders, or replace one that you have read in full. To change part of a file, use edit_file.',
-    input: z.strictObject({ path: z.string(), content: z.string() }),
+    input: Input,
     read_only: false,
     async run({ path: asked, content }, context) {
       if (/[\\/]$/.test(asked)) {

@@ -37,7 +37,7 @@ async function chooseAgent(
   folder: string | null,
   bundle: string | null,
 ): Promise<string | null> {
-  const roster = await rosterOf(tenant, folder);
+  const roster = await rosterOf({ tenant, settings, folder });
   if (bundle) return roster.get(bundle).bundle.manifest.meta.name;
   if (allowsRoles(tenant, settings) || roster.offer().installs.length) return null;
   const hint = 'Install an agent, or set PLNT_PARENT_DYNAMIC_ROLES=1 to let the parent invent roles.';
