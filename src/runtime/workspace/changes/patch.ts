@@ -10,13 +10,17 @@ const CONTEXT = 3;
 const BASE85 = '0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~';
 const BINARY_LINE_BYTES = 52;
 
-/** A conflicted file is given against its base, so that git refuses it rather than undo the user's edit. */
-export function patchOf(files: PendingFile[]): Buffer {
+/**
+ * `prefix` goes before every path. A conflicted file is given against its base, so that git refuses it rather than
+ * undo the user's edit.
+ */
+export function patchOf(files: PendingFile[], prefix: string): Buffer {
   const sections = files.map((file) => {
     const [old, side] = [file.from ?? file, file.conflict ? 'stored' : 'weave'] as const;
     const [before, after] = [contentOf(baseOf(old[side])), contentOf(proposalOf(file[side]))];
-    if (!before || !after || before.kind === after.kind) return section(old.path, file.path, before, after);
-    return section(old.path, old.path, before, null) + section(file.path, file.path, null, after);
+    const [from, to] = [prefix + old.path, prefix + file.path];
+    if (!before || !after || before.kind === after.kind) return section(from, to, before, after);
+    return section(from, from, before, null) + section(to, to, null, after);
   });
   return Buffer.from(sections.join(''), 'latin1');
 }

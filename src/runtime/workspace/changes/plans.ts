@@ -166,23 +166,33 @@ export function planReject(store: ChangeStore, folder: Folder, selection: Select
   const { agent } = selection;
   const plan = emptyPlan('reject');
   const decision: Decided[] = [];
-  const sharers = new Set<string>();
+  const builders = new Set<string>();
   for (const selected of select(store, folder, selection)) {
     const file = decidedFile(selected, agent);
     const excerpts = selected.hunks
       .slice(0, MAX_EXCERPTS)
       .map((hunk) => excerptOf(selected.file, hunk, agent));
     plan.result.files.push({ ...file, excerpts });
-    for (const other of selected.hunks.flatMap((hunk) => hunk.agents)) sharers.add(other);
+    if (agent !== undefined) for (const other of buildersOn(selected, agent)) builders.add(other);
     if (dryRun) continue;
     const divisions =
       divideRename(selected, agent) ??
       pathsOf(selected.file).map((part) => divideReject(selected, part, agent));
     decision.push({ file, paths: divisions.map((division) => takeOut(store, division)), made: [] });
   }
-  if (agent !== undefined) plan.result.built_on_by = [...sharers].filter((other) => other !== agent);
+  plan.result.built_on_by = [...builders];
   if (decision.length) store.addDecision('reject', JSON.stringify(decision));
   return plan;
+}
+
+/** The others in an agent's hunks, but for those who are known to have come first. */
+function buildersOn({ file: { stored }, hunks }: Selected, agent: string): string[] {
+  const follows = (later: string, earlier: string): boolean =>
+    (!stored.base && stored.forms[0]?.by.agent === earlier) ||
+    stored.lines.some(({ by, cut }) => by?.agent === earlier && cut?.agent === later);
+  return [...new Set(hunks.flatMap((hunk) => hunk.agents))].filter(
+    (other) => other !== agent && (follows(other, agent) || !follows(agent, other)),
+  );
 }
 
 export function planRewind(store: ChangeStore, folder: Folder, runs: string[], dryRun: boolean): Plan {

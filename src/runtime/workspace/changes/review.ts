@@ -23,7 +23,8 @@ import {
 export interface Review {
   changes: () => Changes;
   sides: (path: string) => Sides;
-  patch: () => Buffer;
+  /** `prefix`, such as `packages/api/`, goes before every path. */
+  patch: (prefix?: string) => Buffer;
   outcome: () => Outcome;
   apply: (selection: Selection) => Promise<ReviewResult>;
   /** `runs` must be the session's latest: their pending work goes, and what it replaced is pending again. */
@@ -91,7 +92,7 @@ export function openReview(store: ChangeStore, folder: Folder, owner: Owner): Re
       };
     },
     sides: (path) => sidesOf(fileAt(path)),
-    patch: () => patchOf(shown()),
+    patch: (prefix = '') => patchOf(shown(), prefix),
     outcome: () => outcomeOf(folder, shown()),
     apply: (selection) => decide(() => planAccept(store, folder, selection)),
     reject: (selection, { dry_run = false } = {}) =>

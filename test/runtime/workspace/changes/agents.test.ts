@@ -28,6 +28,13 @@ describe("deciding one agent's work", () => {
     assert.deepEqual(await p.changes(), before);
   });
 
+  it('does not say that the earlier agent built on the later one', async () => {
+    const p = await shared();
+    await p.write('a', 'new', 'a\n');
+    await p.write('b', 'new', 'a\nb\n');
+    assert.deepEqual((await p.reject({ agent: 'b' })).built_on_by, []);
+  });
+
   it("rejects the earlier agent's lines and keeps the later one's", async () => {
     const p = await shared();
     await p.reject({ agent: 'a' });
