@@ -1,4 +1,5 @@
 import type { ImagePart, Message, ReplyPart, ToolCallPart, ToolResultPart } from '../models/model.ts';
+import { isTooDeep, TOO_DEEP } from '../protocol/json.ts';
 
 /** A cautious figure for code. Estimates that use it are corrected by what the provider counts. */
 export const CHARS_PER_TOKEN = 3;
@@ -46,5 +47,7 @@ export function estimateTokens(pieces: readonly string[]): number {
 
 /** The JSON value that a reply consists of. Models often put it in a code fence. */
 export function parseJsonReply(text: string): unknown {
-  return JSON.parse(/^```\w*([^]*)```$/.exec(text)?.[1] ?? text);
+  const value: unknown = JSON.parse(/^```\w*([^]*)```$/.exec(text)?.[1] ?? text);
+  if (isTooDeep(value)) throw new Error(`it is ${TOO_DEEP}`);
+  return value;
 }

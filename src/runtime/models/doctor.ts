@@ -1,10 +1,11 @@
 import { hintOf, messageOf } from '../protocol/errors.ts';
 import { formatTokens } from '../protocol/format.ts';
+import { isObject } from '../protocol/json.ts';
 import type { ModelHealth, OfferedModel } from '../protocol/models.ts';
 import type { ModelChoice } from './choose.ts';
 import { ASSUMED_WINDOW, connectModels, unnamedModel, windowOf } from './connect.ts';
 import { Failure, failure, serverOf, TOOL_SET_UP } from './failures.ts';
-import { isObject, parseJson } from './json.ts';
+import { parseJson } from './json.ts';
 import type { Model, ModelReply, ModelRequest } from './model.ts';
 import { type Attempt, loadProvider, type Provider, type Surroundings } from './provider.ts';
 import { textOf } from './reply.ts';

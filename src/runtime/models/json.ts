@@ -1,3 +1,4 @@
+import { isObject } from '../protocol/json.ts';
 import type { JsonSchema, ModelRequest } from './model.ts';
 
 /** Undefined for text that is not JSON. */
@@ -9,9 +10,7 @@ export function parseJson(text: string): unknown {
   }
 }
 
-export function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
+export { isObject };
 
 /** A schema and every schema inside it. */
 export function subschemas(schema: unknown): JsonSchema[] {

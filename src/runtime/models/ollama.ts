@@ -1,3 +1,4 @@
+import { serialisable } from '../protocol/json.ts';
 import type { OfferedModel } from '../protocol/models.ts';
 import { isLoopback, type ModelChoice } from './choose.ts';
 import { cutOff } from './failures.ts';
@@ -83,7 +84,7 @@ export function ollama(choice: ModelChoice): Provider {
       progress.text(content);
       for (const { id = '', function: call } of tool_calls) {
         calls.push({ type: 'tool_call', id, name: call.name, args: call.arguments });
-        progress.args(JSON.stringify(call));
+        progress.args(JSON.stringify(serialisable(call)));
       }
       if (!chunk.done) continue;
       const { prompt_eval_count: prompt_tokens = 0, eval_count: completion_tokens = 0 } = chunk;

@@ -1,3 +1,4 @@
+import { serialisable } from '../protocol/json.ts';
 import type { ModelChoice } from './choose.ts';
 import { badReply, cutOff, refusal } from './failures.ts';
 import { streamJson } from './http.ts';
@@ -186,7 +187,7 @@ async function readReply(
  */
 function addToCalls(calls: OpenCall[], { index, id, function: part, extra_content }: CallDelta): string {
   const args = part?.arguments ?? '';
-  const piece = typeof args === 'string' ? args : JSON.stringify(args);
+  const piece = typeof args === 'string' ? args : JSON.stringify(serialisable(args));
   const open = calls.findLast((each) => index === undefined || each.index === index);
   const opens = piece.trimStart().startsWith('{');
   // Some gateways send an empty object as a placeholder, and then the arguments.

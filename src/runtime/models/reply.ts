@@ -1,5 +1,6 @@
 import { clip } from '../protocol/format.ts';
-import { isObject, parseJson } from './json.ts';
+import { isObject, isTooDeep, TOO_DEEP } from '../protocol/json.ts';
+import { parseJson } from './json.ts';
 import type {
   ImagePart,
   Message,
@@ -43,6 +44,13 @@ function settleCall({ id, name, args }: RawCall, used: Set<string>): ToolCallPar
     name: name.replace(/[^\w-]/g, '_').slice(0, 64) || 'unnamed',
   } as const;
   const value = typeof args === 'string' ? parseJson(args.trim() || '{}') : (args ?? {});
+  // No tool, event or later request gets to see such arguments.
+  if (isTooDeep(value))
+    return {
+      ...call,
+      args: {},
+      error: `The arguments are ${TOO_DEEP}. Send the call again with flatter ones.`,
+    };
   if (isObject(value)) return { ...call, args: value };
   const sent = clip(typeof args === 'string' ? args : JSON.stringify(args), 300);
   return {

@@ -1,5 +1,6 @@
+import { isObject } from '../protocol/json.ts';
 import { failure, TOOL_SET_UP } from './failures.ts';
-import { isObject, parseJson } from './json.ts';
+import { parseJson } from './json.ts';
 import type { JsonSchema, ModelRequest } from './model.ts';
 import type { RawCall } from './provider.ts';
 

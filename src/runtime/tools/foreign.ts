@@ -1,5 +1,6 @@
 /** Tools that others wrote. They bring a JSON Schema of their own, and check their own arguments. */
 import { explain, PlntError } from '../protocol/errors.ts';
+import { isObject, isTooDeep, TOO_DEEP } from '../protocol/json.ts';
 import { fit, type Report } from './define.ts';
 import type { Redact } from './redact.ts';
 import type { CallContext, Tool } from './tool.ts';
@@ -19,6 +20,7 @@ export function foreignTool({
   redact,
   run,
 }: ForeignDefinition): Tool {
+  if (isTooDeep(parameters)) throw new PlntError('invalid', `The schema of the tool ${name} is ${TOO_DEEP}.`);
   async function attempt(args: unknown, context: CallContext): Promise<Report> {
     if (context.signal.aborted) return { ok: false, output: 'Stopped before it ran.' };
     if (!isObject(args)) throw new PlntError('invalid', 'The arguments must be a JSON object.');
@@ -40,9 +42,6 @@ export function foreignTool({
     },
   };
 }
-
-const isObject = (value: unknown): value is Schema =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
 
 const COMBINERS = ['allOf', 'anyOf', 'oneOf'];
 const NOT_AT_TOP = [...COMBINERS, 'not', 'enum', 'if', 'then', 'else', '$schema', '$id'];

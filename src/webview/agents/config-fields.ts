@@ -1,5 +1,6 @@
 /** The fields of a settings form, from a bundle's config_schema.json. The runtime alone validates. */
 import type { Config } from '../../runtime/protocol/bundles.ts';
+import { isObject } from '../../runtime/protocol/json.ts';
 
 const MAX_DEPTH = 8;
 
@@ -20,8 +21,7 @@ export interface Field {
   choices: Choice[];
 }
 
-const objectOf = (value: unknown): Config =>
-  typeof value === 'object' && value !== null && !Array.isArray(value) ? (value as Config) : {};
+const objectOf = (value: unknown): Config => (isObject(value) ? value : {});
 const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 const textOf = (value: unknown): string | undefined => (typeof value === 'string' ? value : undefined);
 

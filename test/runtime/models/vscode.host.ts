@@ -58,6 +58,19 @@ it('lists them with their windows', async () => {
   );
 });
 
+it('tells the model that its arguments are nested too deeply, and goes on', async () => {
+  // VS Code itself cannot pass on what is many times deeper.
+  const input = JSON.parse(`{"path":${'['.repeat(500)}${']'.repeat(500)}}`);
+  script = [
+    planned,
+    () => [new vscode.LanguageModelToolCallPart('c1', 'read_file', input)],
+    () => [text('Sorry.')],
+  ];
+  const turn = await ask(plnt, 'what is in a.txt?');
+  assert.equal(turn.reply?.text ?? turn.error, 'Sorry.');
+  assert.match(requests[2].messages.at(-1).content[0].content[0].value, /nested more than 64 levels/);
+});
+
 it('completes a run with a tool call and no key, at an unknown cost', async () => {
   const reading = () => [new vscode.LanguageModelToolCallPart('c1', 'read_file', { path: 'a.txt' })];
   script = [planned, reading, () => [text('It has '), text('one line.')]];

@@ -1,11 +1,10 @@
 import type { IncomingMessage } from 'node:http';
 import * as z from 'zod';
 import { messageOf, PlntError } from '../../protocol/errors.ts';
+import { isObject, isTooDeep, TOO_DEEP } from '../../protocol/json.ts';
 import type { Route } from '../../protocol/routes.ts';
 
 const MB = 1024 * 1024;
-/** Whatever walks a far deeper value runs out of stack. */
-const MAX_DEPTH = 64;
 
 export interface Schema {
   type?: string;
@@ -68,11 +67,6 @@ function valueOf(text: string, type: string | undefined): unknown {
     : text;
 }
 
-const isDeeperThan = (levels: number, value: unknown): boolean =>
-  typeof value === 'object' &&
-  value !== null &&
-  (levels === 0 || Object.values(value).some((inner) => isDeeperThan(levels - 1, inner)));
-
 /** The body as a JSON object, whatever its stated type: `curl -d` calls it a form. */
 export async function readBody(route: Route, request: IncomingMessage): Promise<Record<string, unknown>> {
   // Only a message can carry images.
@@ -92,11 +86,10 @@ export async function readBody(route: Route, request: IncomingMessage): Promise<
   } catch (error) {
     throw new PlntError('invalid', `The request's body is not JSON: ${messageOf(error)}.`);
   }
-  if (typeof body !== 'object' || body === null || Array.isArray(body)) {
+  if (!isObject(body)) {
     throw new PlntError('invalid', "The request's body must be a JSON object.");
   }
-  if (isDeeperThan(MAX_DEPTH, body))
-    throw new PlntError('invalid', `The request's body is nested more than ${MAX_DEPTH} levels deep.`);
+  if (isTooDeep(body)) throw new PlntError('invalid', `The request's body is ${TOO_DEEP}.`);
   // A misspelt `paths` must not turn into "apply everything".
   const known = Object.keys(fieldsOf(route).properties ?? {});
   const unknown = Object.keys(body).find((name) => !known.includes(name));
@@ -107,5 +100,5 @@ export async function readBody(route: Route, request: IncomingMessage): Promise<
       `The fields are: ${known.join(', ') || 'none'}.`,
     );
   }
-  return body as Record<string, unknown>;
+  return body;
 }

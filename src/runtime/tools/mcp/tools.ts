@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/client';
+import { isTooDeep, TOO_DEEP } from '../../protocol/json.ts';
 import { foreignTool } from '../foreign.ts';
 import type { Tool } from '../tool.ts';
 import type { Connection } from './connect.ts';
@@ -41,7 +42,9 @@ function textOfResult({ content, structuredContent }: CallToolResult): string {
   const parts = content.map(textOfBlock);
   // A server is meant to repeat its structured result as text.
   if (structuredContent !== undefined && !content.some(({ type }) => type === 'text')) {
-    parts.push(JSON.stringify(structuredContent));
+    parts.push(
+      isTooDeep(structuredContent) ? `[Data ${TOO_DEEP}, not shown]` : JSON.stringify(structuredContent),
+    );
   }
   return parts.join('\n') || 'The tool returned nothing.';
 }
