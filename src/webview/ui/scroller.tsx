@@ -16,11 +16,24 @@ interface Props {
   children: ComponentChildren;
 }
 
+/** Whether the button that floats over `box` lies on one of the buttons in it. */
+function coversButton(box: HTMLElement): boolean {
+  const own = box.nextElementSibling?.getBoundingClientRect();
+  if (!own) return false;
+  return [...box.getElementsByClassName('button')].some((button) => {
+    const { left, right, top, bottom } = button.getBoundingClientRect();
+    return left < own.right && own.left < right && top < own.bottom && own.top < bottom;
+  });
+}
+
 export function Scroller({ id, follow, reset, children }: Props): VNode {
   const memory = useContext(MemoryContext);
   const box = useRef<HTMLDivElement>(null);
   const toBottom = useRef(() => {});
   const [away, setAway] = useState(false);
+  const [covering, setCovering] = useState(false);
+  const giveWay = (): void => setCovering(coversButton(box.current as HTMLDivElement));
+  useLayoutEffect(giveWay, [away]);
 
   useLayoutEffect(() => {
     const element = box.current as HTMLDivElement;
@@ -32,6 +45,7 @@ export function Scroller({ id, follow, reset, children }: Props): VNode {
       following ||= follow && atBottom();
       top = element.scrollTop;
       setAway(follow && !following);
+      giveWay();
       const position = following ? null : top;
       if (position !== memory.get(id)) memory.set(id, position);
     };
@@ -79,7 +93,7 @@ export function Scroller({ id, follow, reset, children }: Props): VNode {
         <IconButton
           icon="arrow-down"
           label="Go to the latest"
-          class="to-bottom"
+          class={`to-bottom ${covering ? 'covering' : ''}`}
           onClick={() => toBottom.current()}
         />
       )}

@@ -106,6 +106,40 @@ describe('guiding a run from its view', function () {
     assert.equal(read(view.folder, 'kept.txt'), 'kept.txt\n');
   });
 
+  it('never covers an answer to a rewind with the way back to the latest', async () => {
+    const long = chat('A line.\n\n'.repeat(40));
+    view.script = { decide: [long, long] };
+    for (const number of [1, 2]) {
+      await view.send('go on');
+      await view.ended(number);
+    }
+    const opener = view.role('button', 'Rewind to before turn 2');
+    await opener.evaluate((button) => button.scrollIntoView({ block: 'end' }));
+    await opener.press('Enter');
+    await until(() => view.role('alertdialog').evaluate((box) => box === document.activeElement));
+
+    /** Scrolls Cancel to that many pixels above the lower edge, and says what has become of the way back. */
+    const wayBackAt = (gap) =>
+      view.role('button', 'Cancel').evaluate(async (cancel, gap) => {
+        const box = cancel.closest('.scroll-box');
+        box.scrollTop += cancel.getBoundingClientRect().bottom - box.getBoundingClientRect().bottom + gap;
+        for (let frame = 0; frame < 2; frame++) await new Promise(requestAnimationFrame);
+        const way = document.querySelector('.to-bottom');
+        if (!way.checkVisibility({ visibilityProperty: true })) return 'hidden';
+        const [a, b] = [way, cancel].map((each) => each.getBoundingClientRect());
+        return a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom
+          ? 'over'
+          : 'clear';
+      }, gap);
+    await view.editor.screenshot('rewind-opened');
+    const seen = [];
+    for (const gap of [60, 30, 10, -10, -60]) {
+      seen.push(await wayBackAt(gap));
+      if (gap === 10) await view.editor.screenshot('rewind-at-the-edge');
+    }
+    assert.deepEqual(seen, ['clear', 'hidden', 'hidden', 'hidden', 'clear']);
+  });
+
   it("shows a turn's attachments, the rules that an agent follows, and what the user told it", async () => {
     const reading = gate();
     view.script = {
