@@ -15,7 +15,7 @@ import { realPathOf } from '../workspace/copy/disk.ts';
 import type { RunCopy } from '../workspace/copy/open-copy.ts';
 import { createFingerprinter, type Fingerprinter } from '../workspace/fingerprint.ts';
 import type { Folder } from '../workspace/folder.ts';
-import { type CommandPlace, INCLUDE_HINT } from '../workspace/private-copy.ts';
+import type { CommandPlace } from '../workspace/private-copy.ts';
 import { isAllowed } from './approvals.ts';
 import { detectTestCommand } from './checks-command.ts';
 import type { CallContext } from './host.ts';
@@ -104,7 +104,11 @@ async function commandOf({ tenant: { installs }, settings, input }: Job, copy: R
   const given = input.command?.trim() || settings.env.PLNT_CHECK_COMMAND?.trim() || coders();
   const command = (typeof given === 'string' && given.trim()) || (await detectTestCommand(copy));
   if (command) return command;
-  throw new PlntError('invalid', NO_CHECK_COMMAND, 'Give one with the request, or set PLNT_CHECK_COMMAND.');
+  throw new PlntError(
+    'invalid',
+    NO_CHECK_COMMAND,
+    'Name one with --command (over HTTP, "command"), or set PLNT_CHECK_COMMAND.',
+  );
 }
 
 /** Plain words need no shell, and so share their approval with an agent's same command. */
@@ -144,7 +148,7 @@ async function getApproval({ tenant, settings, input, signal, tell }: Job, argv:
 function notesOf({ secretsLeftOut }: CommandPlace, hasNetwork: boolean): string[] {
   const secrets = secretsLeftOut.length > 0 ? `, and without ${secretsLeftOut.join(', ')}` : '';
   return [
-    `It ran without your ignored files, dependencies apart${secrets}. ${INCLUDE_HINT}`,
+    `It ran without your ignored files, dependencies apart${secrets}. To include one, name it in plnt.workspace.include or PLNT_WORKSPACE_INCLUDE.`,
     ...(hasNetwork ? [] : ['It had no network.']),
   ];
 }

@@ -245,7 +245,10 @@ describe('checks', () => {
     assert.deepEqual([last.code, /out of date/.test(last.stdout)], [1, true]);
     const failed = await check('--json', '--command', 'exit 7');
     assert.deepEqual([failed.code, JSON.parse(failed.stdout).exit_code], [1, 7]);
-    assert.match((await check('--timeout', 'soon')).stderr, /timeout/);
+    for (const seconds of ['soon', '3601']) {
+      const { code, stderr } = await check('--timeout', seconds);
+      assert.deepEqual([code, /--timeout.*at most 3600/.test(stderr)], [2, true], stderr);
+    }
 
     const cli = await startCli(session, [
       'check',

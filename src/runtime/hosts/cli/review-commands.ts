@@ -1,5 +1,7 @@
-import type { Command } from 'commander';
+import { type Command, InvalidArgumentError } from 'commander';
 import type { ReviewResult } from '../../protocol/changes.ts';
+import { plural } from '../../protocol/format.ts';
+import { REVIEW_OPERATIONS } from '../../protocol/operations/review.ts';
 import type { CheckOptions } from './check-command.ts';
 import { type Cli, repeated } from './cli.ts';
 import { describeConflicts, describeResult } from './describe-review.ts';
@@ -15,6 +17,12 @@ const COLOURS = [
 function colour(line: string): string {
   const style = COLOURS.find(([start]) => start.test(line))?.[1];
   return style ? paint(style, line) : line;
+}
+
+function readTimeout(text: string): number {
+  const schema = REVIEW_OPERATIONS.check.input.shape.timeout.unwrap();
+  if (schema.safeParse(Number(text)).success) return Number(text);
+  throw new InvalidArgumentError(`Give a number of seconds above 0, and at most ${schema.maxValue}.`);
 }
 
 export function addReviewCommands(program: Command, { call, fail }: Cli): void {
@@ -81,7 +89,7 @@ export function addReviewCommands(program: Command, { call, fail }: Cli): void {
     .description("run the project's tests on what you would have after applying")
     .argument('<id>')
     .option('--command <line>', 'the test command (default: found from the project)')
-    .option('--timeout <seconds>', 'stop it after this long (default: 900)', Number)
+    .option('--timeout <seconds>', 'stop it after this long (default: 900)', readTimeout)
     .option('--network', 'give it the network, which needs approval')
     .option('--last', 'run nothing, and tell whether the last check passed and still holds')
     .option('--json', 'print the result as JSON')
@@ -92,8 +100,8 @@ export function addReviewCommands(program: Command, { call, fail }: Cli): void {
 
   program
     .command('forget-approvals')
-    .description('ask again about the commands that you allowed for good')
+    .description("ask again about the commands, MCP tools and project's code that you allowed for good")
     .action(async () => {
-      print(`Forgot ${(await call('forget_approvals', {})).forgotten} allowed command(s).`);
+      print(`Forgot ${plural((await call('forget_approvals', {})).forgotten, 'approval')}.`);
     });
 }
