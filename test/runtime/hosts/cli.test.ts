@@ -185,6 +185,27 @@ describe('the CLI', () => {
     );
   });
 
+  it('prints a patch that applies in a subfolder of a repository, and at its top', async () => {
+    const top = scratch({ 'f.txt': text(), 'my packages/api/f.txt': text() });
+    const folder = path.join(top, 'my packages/api');
+    const replies = [edit(35, 'agent'), write('new.txt'), 'Edited.', write('new.txt'), 'Edited.'];
+    const world = await startWorld({ agents: { coder: replies } }, { folder, home: path.join(top, 'home') });
+    const git = (cwd, input, ...args) => execFileSync('git', args, { cwd, input, env: world.env });
+    const patchOf = async (...args) =>
+      (await plnt(world, ['diff', idOf(await plnt(world, ['run', 'coder', 'edit it', ...args]))])).bytes;
+    git(top, '', 'init', '-q');
+    const patch = await patchOf();
+    for (const cwd of [folder, top]) {
+      git(cwd, patch, 'apply');
+      assert.deepEqual(
+        [read(folder, 'f.txt'), read(folder, 'new.txt'), read(top, 'f.txt')],
+        [text({ 35: 'agent' }), 'new\n', text()],
+      );
+      git(cwd, patch, 'apply', '--reverse');
+    }
+    assert.match(String(await patchOf('--workspace', 'demo:notes-api')), /^diff --git a\/new.txt /);
+  });
+
   it('applies the first and third hunk, rejects the second, and tells the agent', async () => {
     const { world, id } = await edited(
       [edit(2, 'first'), edit(20, 'second'), edit(38, 'third')],

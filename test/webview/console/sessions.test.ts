@@ -1,10 +1,11 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
+import path from 'node:path';
 import { hunksOf } from '../../../src/webview/console/sessions/diff-rows.ts';
 import { call, gate } from '../../support/model-server.ts';
 import { skip } from '../../support/needs.ts';
 import { plan } from '../../support/runtime.ts';
-import { put, read, until } from '../../support/scratch.ts';
+import { put, read, scratch, until } from '../../support/scratch.ts';
 import { ADMIN_TOKEN, serveWorld, startServer } from '../../support/server.ts';
 import { useWeb } from '../../support/web.ts';
 
@@ -50,7 +51,11 @@ describe("the console's sessions", function () {
       { id: 'review', bundle: 'code-reviewer', intent: 'Review the fix', depends_on: ['fix'] },
     );
     const script = { decide: [team], agents: { fix: FIXES, review }, synthesize: ['I fixed **two bugs**.'] };
-    const server = await startServer(script, { files });
+    // In a subfolder of a repository, git applies only paths that start at the repository's top.
+    const folder = path.join(scratch(), 'api');
+    put(folder, files);
+    const server = await startServer(script, { folder });
+    execFileSync('git', ['init', '-q', '..'], { cwd: folder, env: server.env });
     const acme = await server.tenant('acme', { installs: ['coder', 'code-reviewer'] });
     await signIn(server, acme.key, 'Sessions');
     await sees('No sessions yet');

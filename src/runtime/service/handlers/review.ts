@@ -1,7 +1,10 @@
 import type { ReviewResult } from '../../protocol/changes.ts';
 import { PlntError } from '../../protocol/errors.ts';
+import type { Session } from '../../protocol/transcript.ts';
 import { openChangeStore } from '../../store/change-store.ts';
 import { openReview, type Review } from '../../workspace/changes/review.ts';
+import { findRepository } from '../../workspace/copy/repository.ts';
+import { relativeTo } from '../../workspace/paths.ts';
 import { workspaceKind } from '../../workspace/source.ts';
 import { folderOf } from '../run-workspace.ts';
 import type { Tenant } from '../tenant.ts';
@@ -42,6 +45,14 @@ function dependentsOf({ hub }: Tenant, session_id: string, agent: string): strin
     .map(({ id }) => id);
 }
 
+/** In a subfolder of a repository, `git apply` silently skips every path that does not start at the repository's top. */
+function patchPrefixOf({ workspace, folder }: Session): string {
+  // A demo lies in PLNT_HOME, and so is no part of a repository around that.
+  const repository = folder && workspaceKind(workspace ?? '') === 'folder' && findRepository(folder);
+  const inside = repository && relativeTo(repository.root, folder);
+  return inside ? `${inside}/` : '';
+}
+
 export const reviewHandlers = {
   async changes(tenant, { session_id }) {
     if (tenant.store.sessions.get(session_id).folder === null) return { files: [], undo: null };
@@ -50,9 +61,10 @@ export const reviewHandlers = {
 
   sides: async (tenant, { session_id, path }) => (await reviewOf(tenant, session_id)).sides(path),
 
-  patch: async (tenant, { session_id }) => ({
-    base64: (await reviewOf(tenant, session_id)).patch().toString('base64'),
-  }),
+  async patch(tenant, { session_id }) {
+    const review = await reviewOf(tenant, session_id);
+    return { base64: review.patch(patchPrefixOf(tenant.store.sessions.get(session_id))).toString('base64') };
+  },
 
   apply(tenant, { session_id, ...selection }) {
     if (workspaceKind(tenant.store.sessions.get(session_id).workspace ?? '') === 'git') {
