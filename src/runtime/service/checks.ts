@@ -107,7 +107,7 @@ async function commandOf({ tenant: { installs }, settings, input }: Job, copy: R
   throw new PlntError(
     'invalid',
     NO_CHECK_COMMAND,
-    'Name one with --command (over HTTP, "command"), or set PLNT_CHECK_COMMAND.',
+    "Name one with --command, in PLNT_CHECK_COMMAND, or as test_command in the coder's config.",
   );
 }
 
