@@ -103,8 +103,7 @@ export function Review({ client, admin, session_id, changes, running, onClose }:
               <>
                 {!admin && (
                   <p class="muted small">
-                    Download the patch and run git apply on it in your copy of the project, or ask the admin
-                    to apply it.
+                    Download the patch and run git apply in your project, or ask the admin to apply it.
                   </p>
                 )}
                 <Checks client={client} session_id={session_id} files={files} running={running} />
