@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import type { EntryId } from '../../runtime/protocol/agents-view.ts';
+import { plain } from '../context/pickers.ts';
 import type { Runtime } from '../runtime.ts';
 import { notify } from '../notices.ts';
 import type { Overview } from './overview.ts';
@@ -20,7 +21,7 @@ export interface Named {
 }
 
 /** A quick pick draws `$(name)` as an icon, and names and descriptions come from files. */
-export const asText = (text: string): string => text.replaceAll('$(', '\\$(').replace(/\s+/g, ' ');
+export const asText = (text: string): string => plain(text).replace(/\s+/g, ' ');
 
 /** The item called `name`, or without a name the one that the user picks. `none` is said when there is no choice. */
 export async function choose<T extends Named>(

@@ -2,7 +2,8 @@ import fs from 'node:fs';
 import * as vscode from 'vscode';
 import type { AgentsViewApi } from '../../runtime/protocol/agents-view.ts';
 import { plural } from '../../runtime/protocol/format.ts';
-import { notify, withoutLinks } from '../notices.ts';
+import { notify } from '../notices.ts';
+import { withProgress } from '../progress.ts';
 import { type AgentParts, asText, choose } from './asking.ts';
 import { openPath } from './open-path.ts';
 
@@ -73,19 +74,9 @@ export async function checkServer({ call, overview }: AgentParts, name?: string)
   const servers = (await overview.load()).servers.map(({ name, target }) => ({ name, description: target }));
   const server = await choose(servers, name, 'Start an MCP server and list its tools', NO_SERVERS);
   if (!server) return;
-  const title = withoutLinks(`Starting ${server.name}…`);
-  await vscode.window.withProgress(
-    { location: vscode.ProgressLocation.Notification, title, cancellable: true },
-    async (_progress, token) => {
-      const cancel = new AbortController();
-      token.onCancellationRequested(() => cancel.abort());
-      try {
-        const input = { name: server.name, workspace: overview.workspace() };
-        const { tools } = await call('check_server', input, { signal: cancel.signal });
-        notify('info', `${server.name} works, and has ${plural(tools.length, 'tool')}.`);
-      } catch (error) {
-        if (!cancel.signal.aborted) throw error;
-      }
-    },
+  const input = { name: server.name, workspace: overview.workspace() };
+  const checked = await withProgress(`Starting ${server.name}…`, (signal) =>
+    call('check_server', input, { signal }),
   );
+  if (checked) notify('info', `${server.name} works, and has ${plural(checked.tools.length, 'tool')}.`);
 }

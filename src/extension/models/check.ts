@@ -1,26 +1,9 @@
 import * as vscode from 'vscode';
 import { PlntError } from '../../runtime/protocol/errors.ts';
+import { withProgress } from '../progress.ts';
 import type { Runtime } from '../runtime.ts';
 import { namingSettings } from '../settings.ts';
 import { type Connection, endpointVariables, noModel } from './connection.ts';
-
-/** Runs a slow call behind a notification. Undefined if the user cancels it. */
-export async function withProgress<T>(
-  title: string,
-  run: (signal: AbortSignal) => Promise<T>,
-): Promise<T | undefined> {
-  const options = { title, location: vscode.ProgressLocation.Notification, cancellable: true };
-  return vscode.window.withProgress(options, (_progress, token) => {
-    const controller = new AbortController();
-    return new Promise<T | undefined>((resolve, reject) => {
-      token.onCancellationRequested(() => {
-        resolve(undefined);
-        controller.abort();
-      });
-      run(controller.signal).then(resolve, reject);
-    });
-  });
-}
 
 /** Stores an Anthropic key, once the server has taken it. */
 export async function connectKey({ call }: Runtime, connection: Connection, typed: string): Promise<void> {

@@ -3,9 +3,9 @@ import { explain } from '../../runtime/protocol/errors.ts';
 import { formatTokens } from '../../runtime/protocol/format.ts';
 import type { OfferedModel } from '../../runtime/protocol/models.ts';
 import { notify } from '../notices.ts';
+import { withProgress } from '../progress.ts';
 import type { Runtime } from '../runtime.ts';
 import { namingSettings, userSetting } from '../settings.ts';
-import { withProgress } from './check.ts';
 import {
   type Connection,
   type Endpoint,

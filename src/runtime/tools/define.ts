@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { describeIssues, explain, PlntError } from '../protocol/errors.ts';
 import { clip } from '../protocol/format.ts';
 import { isObject } from '../protocol/json.ts';
+import type { Redact } from './redact.ts';
 import type { CallContext, Tool, ToolResult } from './tool.ts';
 
 /** What a tool's own code returns. It throws a `PlntError` for a failure that changed nothing. */
@@ -29,8 +30,7 @@ export function defineTool<Input extends z.ZodObject>(definition: Definition<Inp
   const parameters = converted.get(input) ?? parametersOf(input);
   converted.set(input, parameters);
   async function attempt(args: unknown, context: CallContext): Promise<Report> {
-    if (context.signal.aborted) return { ok: false, output: 'Stopped before it ran.' };
-    const parsed = input.safeParse(mendSlips(args ?? {}, parameters));
+    const parsed = input.safeParse(mendSlips(args, parameters));
     if (parsed.success) return definition.run(parsed.data, context);
     const names = Object.keys(parameters.properties).map((key) =>
       parameters.required?.includes(key) ? key : `${key}?`,
@@ -41,16 +41,21 @@ export function defineTool<Input extends z.ZodObject>(definition: Definition<Inp
       `Call ${name}(${names.join(', ')}).`,
     );
   }
-  return {
-    name,
-    description,
-    parameters,
-    read_only,
-    async run(args, context) {
-      const report = await attempt(args, context).catch((error) => ({ ok: false, output: explain(error) }));
-      const output = fit(report.output, context.outputLimit).toWellFormed();
-      return { ok: true, read: [], changed: [], ...report, output };
-    },
+  return { name, description, parameters, read_only, run: guarded(attempt) };
+}
+
+/** Makes a tool's `run` of code that may throw, and whose output may be of any length. */
+export function guarded(
+  attempt: (args: unknown, context: CallContext) => Promise<Report>,
+  redact: Redact = (text) => text,
+): Tool['run'] {
+  return async (args, context) => {
+    const report = context.signal.aborted
+      ? { ok: false, output: 'Stopped before it ran.' }
+      : await attempt(args ?? {}, context).catch((error) => ({ ok: false, output: explain(error) }));
+    // Redacted first: a cut could leave half a secret.
+    const output = fit(redact(report.output), context.outputLimit).toWellFormed();
+    return { ok: true, read: [], changed: [], ...report, output };
   };
 }
 

@@ -1,7 +1,7 @@
 /** Tools that others wrote. They bring a JSON Schema of their own, and check their own arguments. */
-import { explain, PlntError } from '../protocol/errors.ts';
+import { PlntError } from '../protocol/errors.ts';
 import { isObject, isTooDeep, TOO_DEEP } from '../protocol/json.ts';
-import { fit, type Report } from './define.ts';
+import { guarded, type Report } from './define.ts';
 import type { Redact } from './redact.ts';
 import type { CallContext, Tool } from './tool.ts';
 
@@ -22,7 +22,6 @@ export function foreignTool({
 }: ForeignDefinition): Tool {
   if (isTooDeep(parameters)) throw new PlntError('invalid', `The schema of the tool ${name} is ${TOO_DEEP}.`);
   async function attempt(args: unknown, context: CallContext): Promise<Report> {
-    if (context.signal.aborted) return { ok: false, output: 'Stopped before it ran.' };
     if (!isObject(args)) throw new PlntError('invalid', 'The arguments must be a JSON object.');
     return run(args, context);
   }
@@ -31,15 +30,7 @@ export function foreignTool({
     description: redact(description),
     parameters: portable(parameters, redact),
     read_only,
-    async run(args, context) {
-      const report = await attempt(args ?? {}, context).catch((error) => ({
-        ok: false,
-        output: explain(error),
-      }));
-      // Redacted first: a cut could leave half a secret.
-      const output = fit(redact(report.output), context.outputLimit).toWellFormed();
-      return { ok: true, read: [], changed: [], ...report, output };
-    },
+    run: guarded(attempt, redact),
   };
 }
 

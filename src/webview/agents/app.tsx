@@ -3,7 +3,7 @@ import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { AgentsState, EntryId } from '../../runtime/protocol/agents-view.ts';
 import { Button } from '../ui/button.tsx';
 import { useRemembered } from '../ui/memory.ts';
-import { Failure, Notice } from '../ui/notice.tsx';
+import { DismissibleFailure, Failure, Notice } from '../ui/notice.tsx';
 import { Progress } from '../ui/progress.tsx';
 import { Details } from './details.tsx';
 import { List } from './list.tsx';
@@ -64,11 +64,7 @@ export function App({ client }: Pick<View, 'client'>): VNode {
       <div class={`agents ${selected ? 'selected' : ''}`}>
         <div class="alerts">
           {failure}
-          <Failure error={error}>
-            <Button look="link" onClick={() => setError(undefined)}>
-              Dismiss
-            </Button>
-          </Failure>
+          <DismissibleFailure error={error} onDismiss={() => setError(undefined)} />
         </div>
         <List selected={selected} trusted={trusted} />
         <main class="details" ref={page} tabIndex={-1}>

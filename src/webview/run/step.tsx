@@ -6,6 +6,7 @@ import { Icon } from '../ui/icon.tsx';
 import { useRemembered } from '../ui/memory.ts';
 import { FileLink } from './links.tsx';
 import { Markdown } from './markdown/markdown.tsx';
+import { StepRow } from './step-row.tsx';
 import { ToolCall } from './tool-call.tsx';
 
 const NOTE_ICONS = { retry: 'refresh', guardrail: 'shield', compaction: 'fold' };
@@ -64,18 +65,11 @@ export function Thinking({ id, text, live }: { id: string; text: string; live?: 
       .at(live ? -1 : 0) ?? '';
   return (
     <div class="step">
-      <div class="step-row">
-        <button
-          type="button"
-          class="step-toggle"
-          aria-expanded={open}
-          aria-label="Thinking"
-          onClick={() => setOpen(!open)}
-        />
+      <StepRow label="Thinking" open={open} onToggle={setOpen}>
         <Icon name="lightbulb" />
         <span class="step-subject muted">{open ? 'Thinking' : line.replaceAll('**', '')}</span>
         <Chevron open={open} />
-      </div>
+      </StepRow>
       {open && (
         <div class="step-detail muted">
           <Markdown text={text} />

@@ -9,6 +9,7 @@ import { Head } from '../ui/paged.tsx';
 import { FileRow } from './file-row.tsx';
 import { FileLink, withFileLinks } from './links.tsx';
 import { CodeBlock } from './markdown/code-block.tsx';
+import { StepRow } from './step-row.tsx';
 
 const LIVE_LINES = 8;
 const MAX_SHOWN = 12_000;
@@ -38,14 +39,7 @@ export function ToolCall({ id, call }: { id: string; call: ToolStep }): VNode {
   const waiting: boolean = awaitsApproval(call);
   return (
     <div class="step">
-      <div class="step-row">
-        <button
-          type="button"
-          class="step-toggle"
-          aria-expanded={open}
-          aria-label={`${verb} ${subject}`}
-          onClick={() => setOpen(!open)}
-        />
+      <StepRow label={`${verb} ${subject}`} open={open} onToggle={setOpen}>
         <Icon name={icon} />
         <span class="step-verb">{verb}</span>
         <span class="step-subject">
@@ -67,7 +61,7 @@ export function ToolCall({ id, call }: { id: string; call: ToolStep }): VNode {
             class="status-failed"
           />
         )}
-      </div>
+      </StepRow>
       {open && (
         <div class="step-detail">
           <Arguments tool={call.tool} args={args} />

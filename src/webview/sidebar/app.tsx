@@ -2,9 +2,8 @@ import type { VNode } from 'preact';
 import { useContext, useLayoutEffect, useMemo, useState } from 'preact/hooks';
 import { type SidebarState, TAB_SESSION } from '../../runtime/protocol/sidebar.ts';
 import { type HostActions, HostContext } from '../run/host.ts';
-import { Button } from '../ui/button.tsx';
 import { MemoryContext } from '../ui/memory.ts';
-import { Failure } from '../ui/notice.tsx';
+import { DismissibleFailure } from '../ui/notice.tsx';
 import { Chat } from './chat.tsx';
 import { Connect } from './connect.tsx';
 import type { ScreenProps } from './screen.ts';
@@ -41,11 +40,7 @@ export function App({ client }: Pick<ScreenProps, 'client'>): VNode {
   return (
     <main class="sidebar">
       <div class="column problem">
-        <Failure error={error}>
-          <Button look="link" onClick={() => setError(undefined)}>
-            Dismiss
-          </Button>
-        </Failure>
+        <DismissibleFailure error={error} onDismiss={() => setError(undefined)} />
       </div>
       <HostContext.Provider value={host}>
         {Screen && <Screen client={client} state={state} act={act} command={command} />}

@@ -1,5 +1,6 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { hintOf, messageOf } from '../../runtime/protocol/errors.ts';
+import { Button } from './button.tsx';
 import { Icon } from './icon.tsx';
 
 interface Props {
@@ -32,5 +33,15 @@ export function Failure({ error, children }: { error: unknown; children?: Compon
     <Notice kind="error" message={messageOf(error)} hint={hintOf(error)} alert>
       {children}
     </Notice>
+  );
+}
+
+export function DismissibleFailure({ error, onDismiss }: { error: unknown; onDismiss: () => void }): VNode {
+  return (
+    <Failure error={error}>
+      <Button look="link" onClick={onDismiss}>
+        Dismiss
+      </Button>
+    </Failure>
   );
 }
