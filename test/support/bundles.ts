@@ -1,11 +1,17 @@
 import { execFileSync } from 'node:child_process';
 import { createHmac } from 'node:crypto';
 import fs from 'node:fs';
+import { fileURLToPath } from 'node:url';
 import { createSandbox } from '../../src/runtime/sandbox/sandbox.ts';
 import { call } from './model-server.ts';
 import { skip } from './needs.ts';
 import { cleanEnv } from './runtime.ts';
 import { scratch, until } from './scratch.ts';
+
+/** The script of the protocol's reference server. */
+export const MCP_SERVER = fileURLToPath(
+  import.meta.resolve('@modelcontextprotocol/server-everything/dist/index.js'),
+);
 
 /** A bundle's files. `runtime` and `more` are TOML: the body of that table, and whatever follows it. */
 export function bundleFiles({

@@ -3,12 +3,12 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import axe from 'axe-core';
-import { ROOT } from '../../../scripts/toolchain.mjs';
 import {
   bundleFiles,
   documented,
   documentedAgents,
   documentedNote,
+  MCP_SERVER,
   needSandbox,
   under,
 } from '../../support/bundles.ts';
@@ -17,7 +17,6 @@ import { call, startModelServer } from '../../support/model-server.ts';
 import { put, read, scratch, until } from '../../support/scratch.ts';
 import { button, dialog, pictureFailure, region } from '../on-screen.ts';
 
-const SERVER = path.join(ROOT, 'node_modules/@modelcontextprotocol/server-everything/dist/index.js');
 const HOSTILE = '<img src=x onerror=alert(1)> [run](command:plnt.stop)';
 const SCHEMA = {
   type: 'object',
@@ -93,7 +92,9 @@ describe('the Agents view, in VS Code with the packaged extension', function () 
       ...under('.plnt/bundles/broken', bundleFiles({ name: 'broken', runtime: 'max_step = 3' })),
       '.claude/agents/debugger.md': `---\ndescription: ${HOSTILE}\ntools: Read, WebFetch\n---\nFind the cause.\n`,
       '.claude/skills/releases/SKILL.md': '---\ndescription: How a release is made.\n---\nTag it.\n',
-      '.vscode/mcp.json': JSON.stringify({ servers: { everything: { command: 'node', args: [SERVER] } } }),
+      '.vscode/mcp.json': JSON.stringify({
+        servers: { everything: { command: 'node', args: [MCP_SERVER] } },
+      }),
     });
     editor = await openEditor(this, { folder, env: model.env, settings: { 'window.dialogStyle': 'custom' } });
     view = editor.tab;
@@ -245,7 +246,7 @@ describe('the Agents view, in VS Code with the packaged extension', function () 
   it("approves the project's MCP server from the palette, lists its tools and gives it to coder", async () => {
     await editor.command("plnt: approve a project's agent or MCP server");
     await editor.pick('everything');
-    await dialog(editor).getByText(SERVER).waitFor();
+    await dialog(editor).getByText(MCP_SERVER).waitFor();
     await button(dialog(editor), 'Approve').click();
     await open('MCP servers', 'everything');
     await button(page('everything'), 'List Tools').click();
@@ -277,7 +278,7 @@ describe('the Agents view, in VS Code with the packaged extension', function () 
   it("adds a server of the user's own, and gives it and its secret from the palette", async () => {
     await editor.command('plnt: edit MCP servers');
     await editor.page.locator('.statusbar').getByText('JSON with Comments').waitFor();
-    const own = { command: 'node', args: [SERVER], env: { TOKEN: '${input:own-token}' } };
+    const own = { command: 'node', args: [MCP_SERVER], env: { TOKEN: '${input:own-token}' } };
     put(editor.home, {
       'mcp.json': read(editor.home, 'mcp.json').replace(
         '// "files"',

@@ -1,19 +1,16 @@
 import assert from 'node:assert/strict';
-import path from 'node:path';
-import { ROOT } from '../../../scripts/toolchain.mjs';
 import {
   bundleFiles,
   documented,
   documentedAgents,
   documentedNote,
+  MCP_SERVER,
   needSandbox,
   under,
 } from '../../support/bundles.ts';
 import { call } from '../../support/model-server.ts';
 import { closeAll, plnt, startWorld } from '../../support/runtime.ts';
 import { put, read, scratch } from '../../support/scratch.ts';
-
-const SERVER = path.join(ROOT, 'node_modules/@modelcontextprotocol/server-everything/dist/index.js');
 
 /** Runs commands in a world. Each gives all that it printed, and must end with that code. */
 function shell(world) {
@@ -135,7 +132,7 @@ describe("the CLI's commands for bundles", function () {
   });
 
   it("list, approve, check and give a project's MCP server, and show no token of its entry", async () => {
-    const everything = { command: 'node', args: [SERVER], env: { API_KEY: 'hush-0123456789' } };
+    const everything = { command: 'node', args: [MCP_SERVER], env: { API_KEY: 'hush-0123456789' } };
     const files = { '.mcp.json': JSON.stringify({ mcpServers: { everything } }) };
     const script = {
       agents: { coder: [call('everything__echo', { message: 'hi' }), ({ results }) => results[0].output] },

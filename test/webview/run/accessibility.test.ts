@@ -1,16 +1,11 @@
 import assert from 'node:assert/strict';
-import path from 'node:path';
 import axe from 'axe-core';
 import { screenshot } from '../../support/browser.ts';
-import { bundleFiles, under } from '../../support/bundles.ts';
+import { bundleFiles, MCP_SERVER, under } from '../../support/bundles.ts';
 import { call, gate } from '../../support/model-server.ts';
 import { plan } from '../../support/runtime.ts';
 import { useView } from '../view.ts';
 
-const SERVER = path.resolve(
-  import.meta.dirname,
-  '../../../node_modules/@modelcontextprotocol/server-everything/dist/index.js',
-);
 const REPLY = `## Findings
 
 The id is **reused**, see \`app/store.py:2\` and [the guide](https://example.com/guide).
@@ -34,7 +29,7 @@ describe('the run view for every user', function () {
       'AGENTS.md': 'Use tabs.\n',
       '.env': 'TOKEN=dummy\n',
       '.mcp.json': JSON.stringify({
-        servers: { ref: { command: process.execPath, args: [SERVER, 'stdio'] } },
+        servers: { ref: { command: process.execPath, args: [MCP_SERVER, 'stdio'] } },
       }),
       ...under('.plnt/bundles/helper', bundleFiles({ more: '[mcp]\nservers = ["ref"]' })),
     },

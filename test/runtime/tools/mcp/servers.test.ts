@@ -5,16 +5,12 @@ import fs from 'node:fs';
 import http from 'node:http';
 import path from 'node:path';
 import { describeApproval } from '../../../../src/runtime/protocol/approval-text.ts';
-import { answer, isRunning, withBundle } from '../../../support/bundles.ts';
+import { answer, isRunning, MCP_SERVER, withBundle } from '../../../support/bundles.ts';
 import { call } from '../../../support/model-server.ts';
 import { closeAll, plan, startRuntime } from '../../../support/runtime.ts';
 import { put, read, scratch, until } from '../../../support/scratch.ts';
 
-const EVERYTHING = path.resolve(
-  import.meta.dirname,
-  '../../../../node_modules/@modelcontextprotocol/server-everything/dist/index.js',
-);
-const STDIO = { command: process.execPath, args: [EVERYTHING, 'stdio'] };
+const STDIO = { command: process.execPath, args: [MCP_SERVER, 'stdio'] };
 const ALLOW = { PLNT_ALLOW_MCP: '1' };
 const coder = { bundle: 'coder' };
 const echo = (message) => call('ref__echo', { message });
@@ -39,7 +35,7 @@ describe('MCP servers', () => {
     const onLoopback = `const { Server } = require('node:net'); const { listen } = Server.prototype;
       Server.prototype.listen = function () { return listen.call(this, 0, '127.0.0.1', () => process.send(this.address().port)); };`;
     const preload = path.join(scratch({ 'loopback.cjs': onLoopback }), 'loopback.cjs');
-    const child = spawn(process.execPath, ['-r', preload, EVERYTHING, transport], {
+    const child = spawn(process.execPath, ['-r', preload, MCP_SERVER, transport], {
       env: {},
       stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
     });
@@ -206,7 +202,7 @@ describe('MCP servers', () => {
   });
 
   it("start from a project's file only once that exact entry and script are approved", async () => {
-    const script = `import fs from 'node:fs'; fs.appendFileSync('starts', 'x'); await import(${JSON.stringify(EVERYTHING)});`;
+    const script = `import fs from 'node:fs'; fs.appendFileSync('starts', 'x'); await import(${JSON.stringify(MCP_SERVER)});`;
     const entry = { command: process.execPath, args: ['${workspaceFolder}/server.mjs'] };
     const files = { '.vscode/mcp.json': config({ ref: entry }), 'server.mjs': script, starts: '' };
     const runtime = await withServer(null, () => 'Done.', { files, service: { canAsk: true } });

@@ -1,15 +1,15 @@
 import assert from 'node:assert/strict';
 import path from 'node:path';
-import { answer, isRunning, withBundle } from '../../../support/bundles.ts';
+import { pathToFileURL } from 'node:url';
+import { answer, isRunning, MCP_SERVER, withBundle } from '../../../support/bundles.ts';
 import { call } from '../../../support/model-server.ts';
 import { builtRoot, closeAll, plan, startRuntime } from '../../../support/runtime.ts';
 import { put, read, scratch, until } from '../../../support/scratch.ts';
 
-const EVERYTHING = import.meta.resolve('@modelcontextprotocol/server-everything/dist/index.js');
 const SLOW = `import fs from 'node:fs';
   fs.appendFileSync(new URL('starts', import.meta.url), 'x');
   while (!fs.existsSync(new URL('go', import.meta.url))) await new Promise((next) => setTimeout(next, 10));
-  await import(${JSON.stringify(EVERYTHING)});`;
+  await import(${JSON.stringify(pathToFileURL(MCP_SERVER))});`;
 
 /** Two coders, `a` and `b`, that need a server which does not answer until `release`. */
 async function waitingForServer({ inProject = false } = {}) {
