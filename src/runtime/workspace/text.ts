@@ -1,5 +1,6 @@
 /** Between a file's bytes and its text, such that whatever an edit does not touch stays byte for byte. */
 import { isUtf8 } from 'node:buffer';
+import { editorLines } from '../protocol/editor-lines.ts';
 import { PlntError } from '../protocol/errors.ts';
 import { diffLines, splitLines } from './changes/diff.ts';
 
@@ -25,6 +26,10 @@ export interface TextEdit {
 }
 
 const STRAY_BYTE = /([\udc80-\udcff])/u;
+
+/** How each reader divides a text into lines, and what it takes for a line's end. */
+const MODEL = { split: splitLines, end: /\r*\n$/ };
+const EDITOR = { split: editorLines, end: /\r\n?$/ };
 
 /** Null for a binary file. `encode` gives the same bytes back. */
 export function decode(bytes: Buffer): ExactText | null {
@@ -117,6 +122,18 @@ export function withTyped(saved: Buffer | null, text: string): Buffer {
   return encode({ ...file, text: rewrite(file.text, text.toWellFormed(), ending) });
 }
 
+/** The bytes of a merge of two texts that the user typed in an editor. A line from either side keeps its own. */
+export function withMerged(mine: Buffer | undefined, theirs: Buffer | undefined, typed: string): Buffer {
+  const sides = [theirs, mine].flatMap((bytes) => (bytes && decode(bytes)) ?? []);
+  const { encoding, text: saved } = sides.at(-1) ?? { encoding: 'utf8', text: '' };
+  const ending = endingOf(saved.includes('\n') ? saved : typed);
+  const text = sides.reduce(
+    (merged, side) => rewrite(side.text, merged, ending, EDITOR),
+    typed.toWellFormed(),
+  );
+  return encodeEdited({ encoding, text: sides.map((side) => side.text).join('') }, text);
+}
+
 /** The text of `bytes` for an editor buffer that now holds `like`. Null for a binary file. */
 export function bufferText(bytes: Buffer, like: string): string | null {
   const text = textOf(bytes);
@@ -124,9 +141,9 @@ export function bufferText(bytes: Buffer, like: string): string | null {
 }
 
 /** `wanted`, spelled with the exact characters of `old` wherever the two read the same. */
-function rewrite(old: string, wanted: string, ending: string): string {
-  const [oldLines, lines] = [splitLines(old), splitLines(wanted)];
-  const key = (line: string): string => line.replace(/\r*\n$/, '\n').toWellFormed();
+function rewrite(old: string, wanted: string, ending: string, { split, end } = MODEL): string {
+  const [oldLines, lines] = [split(old), split(wanted)];
+  const key = (line: string): string => line.replace(end, '\n').toWellFormed();
   let [text, at] = ['', 0];
   for (const { start, end, from, to } of diffLines(oldLines.map(key), lines.map(key))) {
     const [gone, added] = [oldLines.slice(start, end).join(''), lines.slice(from, to).join('')];

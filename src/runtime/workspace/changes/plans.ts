@@ -3,7 +3,7 @@ import type { ChangeStore } from '../../protocol/change-store.ts';
 import type { DecidedFile, ReviewResult, Selection } from '../../protocol/changes.ts';
 import { PlntError } from '../../protocol/errors.ts';
 import { type Folder, PLAIN_MODE } from '../folder.ts';
-import { withTyped } from '../text.ts';
+import { withMerged } from '../text.ts';
 import {
   type Decided,
   divideAccept,
@@ -158,7 +158,7 @@ function typedOver(mine: Version, theirs: Version, text: string | null): Version
   const [saved, proposed] = [mine, theirs]
     .map(contentOf)
     .map((side) => (side?.kind === 'file' ? side : null));
-  const bytes = withTyped((saved ?? proposed)?.bytes ?? null, text);
+  const bytes = withMerged(saved?.bytes, proposed?.bytes, text);
   return versionOf({ kind: 'file', bytes, mode: (proposed ?? saved)?.mode ?? PLAIN_MODE });
 }
 

@@ -1,4 +1,5 @@
 /** The three-way merge: a weave is carried over to a file that has changed since the weave's base. */
+import type { LineRange } from '../../protocol/changes.ts';
 import { endingOf, withEnding } from '../text.ts';
 import { diffLines, type LineEdit } from './diff.ts';
 import {
@@ -41,6 +42,12 @@ interface Cluster {
   end: number;
   edits: LineEdit[];
   runs: Run[];
+}
+
+/** A cluster, as it stands in the user's file and in the proposal. */
+interface Place extends Pick<Cluster, 'edits' | 'runs'> {
+  mine: LineRange;
+  theirs: LineRange;
 }
 
 export function rebase(weave: Weave, current: Version): Rebased {
@@ -116,23 +123,25 @@ function followEnding(weave: Weave, base: Version, current: Version, sources: Re
 }
 
 function mergeLines(weave: Weave, current: string[], sources: Rebased['sources']): Line[] {
-  const base = baseOf(weave).lines;
+  const proposal = textsOf(weave.lines, inProposal);
+  const places = placesOf(clustersOf(diffLines(baseOf(weave).lines, current), runsOf(weave.lines), current));
   const lines: Line[] = [];
-  const keep = (texts: string[]): void => texts.forEach((text) => lines.push({ text }));
   let at = 0;
-  for (const cluster of clustersOf(diffLines(base, current), runsOf(weave.lines), current)) {
-    keep(base.slice(at, cluster.start));
-    at = cluster.end;
-    const mine = spliced(base, cluster, cluster.edits, ({ from, to }) => current.slice(from, to));
-    const theirs = spliced(base, cluster, cluster.runs, (run) => textsOf(run.lines, inProposal));
-    const woven = cluster.runs.flatMap((run) => run.lines);
-    if (!cluster.edits.length) woven.forEach((line) => lines.push(line));
-    else if (!woven.length || sameLines(mine, theirs)) keep(mine);
+  for (let index = 0; index < places.length; index++) {
+    const { edits, runs, mine, theirs } = places[index]!;
+    const agreed = lastAgreed(places, index, current, proposal);
+    index = agreed ?? index;
+    if (agreed !== undefined || !runs.length) continue;
+    while (at < mine.start) lines.push({ text: current[at++]! });
+    at = mine.end;
+    const woven = runs.flatMap((run) => run.lines);
+    if (!edits.length) woven.forEach((line) => lines.push(line));
     else {
       const stamp = (woven[0]!.by ?? woven[0]!.cut)!;
       const first = lines.length;
-      for (const text of mine) lines.push({ text, cut: stamp, clash: true });
-      for (const text of theirs) lines.push({ text, by: stamp, clash: true });
+      for (const text of current.slice(mine.start, mine.end)) lines.push({ text, cut: stamp, clash: true });
+      for (const text of proposal.slice(theirs.start, theirs.end))
+        lines.push({ text, by: stamp, clash: true });
       for (const line of lines.slice(first)) sources.set(line, []);
       sources.set(
         lines[first]!,
@@ -140,19 +149,38 @@ function mergeLines(weave: Weave, current: string[], sources: Rebased['sources']
       );
     }
   }
-  keep(base.slice(at));
+  while (at < current.length) lines.push({ text: current[at++]! });
   return lines;
 }
 
-function spliced<T extends { start: number; end: number }>(
-  base: string[],
-  { start, end }: Cluster,
-  parts: T[],
-  linesOf: (part: T) => string[],
-): string[] {
-  return parts
-    .flatMap((part, index) => base.slice(parts[index - 1]?.end ?? start, part.start).concat(linesOf(part)))
-    .concat(base.slice(parts.at(-1)?.end ?? start, end));
+function placesOf(clusters: Cluster[]): Place[] {
+  let [myShift, theirShift] = [0, 0];
+  return clusters.map(({ start, end, edits, runs }) => {
+    const [myStart, theirStart] = [start + myShift, start + theirShift];
+    for (const edit of edits) myShift += edit.to - edit.from - (edit.end - edit.start);
+    for (const run of runs) theirShift += run.lines.filter(inProposal).length - (run.end - run.start);
+    const mine = { start: myStart, end: end + myShift };
+    return { edits, runs, mine, theirs: { start: theirStart, end: end + theirShift } };
+  });
+}
+
+/**
+ * The place up to which both sides, from `first` on, made the same text. Among repeated lines one change can be
+ * cut into hunks in several ways, and merging two of those would make it twice.
+ */
+function lastAgreed(
+  places: Place[],
+  first: number,
+  current: string[],
+  proposal: string[],
+): number | undefined {
+  const shift = places[first]!.theirs.start - places[first]!.mine.start;
+  for (let last = first, at = places[first]!.mine.start; last < places.length; last++) {
+    const { mine, theirs } = places[last]!;
+    for (; at < mine.end; at++) if (current[at] !== proposal[at + shift]) return undefined;
+    if (theirs.end - mine.end === shift) return last;
+  }
+  return undefined;
 }
 
 function clustersOf(edits: LineEdit[], runs: Run[], current: string[]): Cluster[] {

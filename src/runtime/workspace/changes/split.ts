@@ -1,3 +1,4 @@
+import { endingOf } from '../text.ts';
 import { tidy } from './tidy.ts';
 import {
   type Author,
@@ -6,6 +7,7 @@ import {
   inProposal,
   type Line,
   proposalOf,
+  sameAuthor,
   type Stamp,
   type Weave,
   weaveOf,
@@ -45,7 +47,7 @@ export function split(weave: Weave, pick: Pick): [Weave, Weave] {
 
 /** If a line was replaced, and a picked edit replaced the replacement, that edit removes the line as well. */
 function heirOf(lines: Line[], index: number, pick: Pick): Stamp | undefined {
-  for (let at = index + 1; lines[at]?.cut && lines[at]!.by?.agent === lines[at - 1]!.cut!.agent; at++) {
+  for (let at = index + 1; lines[at]?.cut && sameAuthor(lines[at]!.by, lines[at - 1]!.cut!); at++) {
     if (pick(lines[at]!.cut!, lines[at])) return lines[at]!.cut;
   }
   return undefined;
@@ -54,14 +56,13 @@ function heirOf(lines: Line[], index: number, pick: Pick): Stamp | undefined {
 /** A last line without a newline needs one when, between the two changes, it is no longer last. */
 function endLines(first: Weave, second: Weave): [Weave, Weave] {
   const between = proposalOf(first);
-  const ending = between.lines.some((line) => line.endsWith('\r\n')) ? '\r\n' : '\n';
   const open = (line: string, index: number): boolean =>
     !line.endsWith('\n') && index < between.lines.length - 1;
   if (!between.lines.some(open)) return [first, second];
+  const ending = endingOf(between.lines.join(''));
   const lines = between.lines.map((line, index) => (open(line, index) ? line + ending : line));
 
   const fix = weaveOf(between, { ...between, lines }, authorOf({ ...first, forms: [] }));
-
   const back = weaveOf({ ...between, lines }, between, authorOf({ ...second, forms: [] }));
   return [tidy(compose(first, fix)), tidy(compose(back, second))];
 }

@@ -69,7 +69,8 @@ export const proposalOf = (weave: Weave, side = inProposal): Version => ({
   lines: textsOf(weave.lines, side),
 });
 
-const sameAuthor = (a: Author | undefined, b: Author): boolean => a?.agent === b.agent && a.run === b.run;
+export const sameAuthor = (a: Author | undefined, b: Author): boolean =>
+  a?.agent === b.agent && a.run === b.run;
 export const sameForm = (a: Form, b: Form): boolean => JSON.stringify(a) === JSON.stringify(b);
 export const sameLines = (a: readonly string[], b: readonly string[]): boolean =>
   a.length === b.length && a.every((line, index) => line === b[index]);
@@ -129,8 +130,9 @@ export function inverse(weave: Weave): Weave {
   };
 }
 
-/** One change after another. The base of `second` must be the `side` of `first`. */
-export function compose(first: Weave, second: Weave, side = inProposal): Weave {
+/** One change after another. The base of `second` must be the `side` of `earlier`. */
+export function compose(earlier: Weave, second: Weave, side = inProposal): Weave {
+  const first = handedOver(earlier, second);
   const lines: Line[] = [];
   let at = 0;
   for (const line of second.lines) {
@@ -149,6 +151,16 @@ export function compose(first: Weave, second: Weave, side = inProposal): Weave {
     form?.kind === 'text' ? true : index > lastText && !sameAuthor(all[index + 1]?.by, by),
   );
   return { base: first.base, forms, lines: lines.concat(first.lines.slice(at)) };
+}
+
+/**
+ * Text that is written where someone else left none replaces their change. Their removal of every line would
+ * otherwise stand alone, and a decision on either author would give an empty file, or both texts in one.
+ */
+function handedOver(first: Weave, second: Weave): Weave {
+  const [last, [next]] = [first.forms.at(-1), second.forms];
+  if (!last || last.form?.kind === 'text' || next?.form?.kind !== 'text') return first;
+  return sameAuthor(last.by, next.by) ? first : weaveOf(baseOf(first), proposalOf(first), next.by);
 }
 
 /** A stretch of changed lines between two unchanged ones. */

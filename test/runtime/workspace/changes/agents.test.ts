@@ -65,6 +65,25 @@ describe("deciding one agent's work", () => {
     assert.equal(await p.seen('f'), 'one\nthree');
   });
 
+  it('ends such a line as most lines of the file end', async () => {
+    const p = project({ f: 'odd\r\n1\n2\n3' });
+    await p.write('a', 'f', 'odd\r\n1\n2\n3\n4\n');
+    await p.write('b', 'f', 'odd\r\n1\n2\n3\n4\n5');
+    await p.reject({ agent: 'a' });
+    assert.equal(await p.seen('f'), 'odd\r\n1\n2\n3\n5');
+  });
+
+  it('gives a file that is written anew after a deletion to its writer, and never an empty or doubled one', async () => {
+    for (const gone of [null, '\0binary']) {
+      const p = project({ f: 'old\n' });
+      await p.write('a', 'f', gone);
+      await p.write('b', 'f', 'new\n');
+      assert.deepEqual([(await p.files())[0].agents, await p.seen('f')], [['b'], 'new\n']);
+      await p.reject({ agent: 'b' });
+      assert.deepEqual([await p.files(), await p.seen('f')], [[], 'old\n']);
+    }
+  });
+
   it("does not accept an edit of another agent's new file alone", async () => {
     const p = project();
     await p.write('a', 'f', 'a\n');

@@ -81,6 +81,16 @@ describe('for any history of edits', function () {
       assert.deepEqual([p.read('f'), await p.seen('f')], [base, base]);
     }));
 
+  it('nothing is pending once the user has the proposal by other means, with an edit of their own', () =>
+    holds(
+      history.map((each) => ({ ...each, base: `far\naway\n${each.base}` })),
+      async (p, { proposal }) => {
+        fc.pre(proposal.startsWith('far\naway\n'));
+        p.save('f', proposal.replace('far', 'mine'));
+        assert.deepEqual(await p.files(), []);
+      },
+    ));
+
   it('deciding agent by agent gives the proposal or the base', () =>
     holds(history, async (p, { base, proposal, pick }) => {
       const [decide, expected] = pick([

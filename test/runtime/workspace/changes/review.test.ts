@@ -199,6 +199,29 @@ describe('review', () => {
     });
   });
 
+  it('keeps the bytes that an editor cannot show through a merge, or refuses it', async () => {
+    const bytesOf = (changed) => Buffer.from(text({ 3: 'two\rparts\r\r', ...changed }), 'latin1');
+    const p = project({ f: bytesOf({ 9: 'old \xe9', 10: 'old \xe8' }) });
+    const agents = { 9: 'new \xe9', 10: 'new \xe8' };
+    await p.write('a', 'f', bytesOf({ ...agents, 35: 'agent' }));
+    p.save('f', bytesOf({ 9: 'old \xe9', 10: 'old \xe8', 35: 'mine \xe0' }));
+    const { before, after } = await p.sides('f');
+    const typed = (line) => after.replace(/\r\n?/g, '\n').replace('agent', line);
+    const resolve = async (line) =>
+      (await p.review()).resolveConflict({ path: 'f', before, text: typed(line) });
+    await assert.rejects(resolve('moved \ufffd here'), /not UTF-8/);
+    await resolve('mine \ufffd\nagent');
+    assert.deepEqual(fs.readFileSync(p.at('f')), bytesOf({ ...agents, 35: 'mine \xe0\nagent' }));
+  });
+
+  it('does not offer again what the user already has, however its hunks were cut', async () => {
+    const p = project({ f: text() });
+    await p.write('a', 'f', text({ 20: 'TODO\nline 20' }));
+    await p.write('a', 'f', text({ 20: 'line 20\nline 20' }));
+    p.save('f', text({ 2: 'mine', 20: 'line 20\nline 20' }));
+    assert.deepEqual(await p.files(), []);
+  });
+
   it('sees a conflict where a merge would repeat or orphan lines', async () => {
     for (const mine of [{ 5: 'line 5\nother' }, { 6: 'new\nchanged' }, { 4: null, 5: null }]) {
       const p = project({ f: text() });

@@ -44,6 +44,19 @@ describe('rejecting the latest runs', () => {
     );
   });
 
+  it('brings back a line that stood above what an earlier run rewrote', async () => {
+    const added = (line) => text({ 5: `line 5\n${line}`, 30: 'other' });
+    p = project({ f: text() });
+    await p.refresh('r1');
+    await p.write('a', 'f', added('by a'));
+    await p.write('b', 'f', added('by b'));
+    await p.refresh('r2');
+    await p.write('a', 'f', added('by b').replace('line 5\n', ''));
+    await p.apply({ hunks: (await p.ids()).slice(-1) });
+    await p.reject({ runs: ['r2'] });
+    assert.equal(await p.seen('f'), added('by b'));
+  });
+
   it('decides nothing for runs that changed nothing', async () => {
     assert.deepEqual((await p.reject({ runs: ['r4'] })).files, []);
     assert.equal((await p.changes()).undo, null);
