@@ -47,7 +47,8 @@ export function quoteForBatch(arg: string): string {
       'Put the text in a file and pass its path.',
     );
   }
-  if (/^[\w@+:./\\-]+$/.test(arg)) return arg;
+  // A script that passes on "%~1" would have a last backslash escape its quote.
+  if (/^[\w@+:./\\-]+$/.test(arg) && !arg.endsWith('\\')) return arg;
   const escaped = arg
     // A doubled quote never leaves cmd.exe outside quotes, where & and | would act.
     .replace(/(\\*)("|$)/g, '$1$1$2$2')
@@ -64,13 +65,20 @@ function systemProgram(name: string, env: Environment): string {
   return win32.join(env.SYSTEMROOT ?? 'C:\\Windows', 'System32', name);
 }
 
+function isProgram(file: string): boolean {
+  try {
+    // Store apps, such as python.exe, are reparse points that `stat` can't follow.
+    return fs.lstatSync(file, { throwIfNoEntry: false })?.isDirectory() === false;
+  } catch {
+    // PATH may name another account's folder, or a drive that is offline.
+    return false;
+  }
+}
+
 export async function startWindows(launch: Launch, interactive: boolean): Promise<Child> {
   const { argv, cwd, env } = launch;
   const [name = '', ...rest] = argv;
-  // Store apps, such as python.exe, are reparse points that `stat` can't follow.
-  const isFile = (file: string): boolean =>
-    fs.lstatSync(file, { throwIfNoEntry: false })?.isDirectory() === false;
-  const program = findProgram(name, launch, isFile);
+  const program = findProgram(name, launch, isProgram);
   if (!program) {
     throw new PlntError(
       'not_found',
@@ -79,8 +87,16 @@ export async function startWindows(launch: Launch, interactive: boolean): Promis
     );
   }
   const { file, args, verbatim } = invocationOf(program, rest, env);
-  const child = spawn(file, args, { cwd, env, windowsHide: true, windowsVerbatimArguments: verbatim });
+  const child = spawn(file, args, {
+    cwd,
+    // Python would write to a pipe in the ANSI code page, and fail on any character that it lacks.
+    env: { PYTHONIOENCODING: 'utf-8', ...env },
+    windowsHide: true,
+    windowsVerbatimArguments: verbatim,
+  });
   await once(child, 'spawn');
+  // Killing a process that is already ending can fail with EPERM, which would end the runtime if unheard.
+  child.on('error', () => {});
   child.stdin.on('error', () => {});
   if (!interactive) child.stdin.end();
   let killed = false;

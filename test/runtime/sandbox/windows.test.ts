@@ -2,7 +2,13 @@ import assert from 'node:assert/strict';
 import { win32 } from 'node:path';
 import { allowedVariables } from '../../../src/runtime/sandbox/environment.ts';
 import { intoCopy } from '../../../src/runtime/sandbox/paths.ts';
-import { findProgram, invocationOf, quoteForBatch, treeKill } from '../../../src/runtime/sandbox/windows.ts';
+import {
+  findProgram,
+  invocationOf,
+  quoteForBatch,
+  startWindows,
+  treeKill,
+} from '../../../src/runtime/sandbox/windows.ts';
 
 describe('the rules for commands on Windows', () => {
   const files = [
@@ -31,6 +37,11 @@ describe('the rules for commands on Windows', () => {
     assert.equal(find('./gradlew'), 'D:\\copy\\gradlew.bat');
   });
 
+  it('passes over a folder on PATH that cannot be looked into', async () => {
+    const launch = { argv: ['npm'], cwd: 'D:\\copy', env: { PATH: `C:\\${'x'.repeat(300)}` } };
+    await assert.rejects(startWindows(launch, false), /no program named npm/);
+  });
+
   it('starts an .exe directly, and a .cmd through the system’s cmd.exe', () => {
     assert.deepEqual(invocationOf('C:\\a.exe', ['x & y'], {}), {
       file: 'C:\\a.exe',
@@ -51,6 +62,7 @@ describe('the rules for commands on Windows', () => {
     const quoted = {
       'src\\a.ts': 'src\\a.ts',
       '': '""',
+      'src\\': '"src\\\\"',
       '--name=a,b': '"--name=a,b"',
       '" & calc & "': '""" & calc & """',
       '%PATH%': '"%%cd:~,%PATH%%cd:~,%"',
