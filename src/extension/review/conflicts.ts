@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import path from 'node:path';
 import * as vscode from 'vscode';
 import type { ChangedFile, LineRange } from '../../runtime/protocol/changes.ts';
+import { inEditorLines } from '../../runtime/protocol/editor-lines.ts';
 import { PlntError } from '../../runtime/protocol/errors.ts';
 import { confirm, reporting } from '../notices.ts';
 import type { Decisions } from './decisions.ts';
@@ -49,7 +50,8 @@ export function createConflicts(parts: ReviewParts, decisions: Decisions, thread
     (uri, text) => memory.update(keyOf(uri), { ...draftOf(uri), text, mtime: stamp() }),
   );
 
-  function drawBars({ uri }: vscode.TextDocument): void {
+  /** Not before an editor shows the draft: one that is still taking it up may draw a thread twice, or not at all. */
+  function drawBars({ document: { uri } }: vscode.TextEditor): void {
     if (addressOf(uri, MERGE_SCHEME)?.side !== 'after' || bars.has(keyOf(uri))) return;
     bars.set(
       keyOf(uri),
@@ -75,7 +77,9 @@ export function createConflicts(parts: ReviewParts, decisions: Decisions, thread
         'Reject the change to keep your file, or have an agent redo it.',
       );
     }
-    const { before, after, places } = await runtime.call('sides', { session_id, path: file.path });
+    const { before, after, places } = inEditorLines(
+      await runtime.call('sides', { session_id, path: file.path }),
+    );
     if (after === null) {
       const loss = 'An agent deleted this file, and you have edited it since. To keep it, reject the change.';
       if (!(await confirm(`Delete ${file.path}?`, loss, 'Delete'))) return;
@@ -98,7 +102,6 @@ export function createConflicts(parts: ReviewParts, decisions: Decisions, thread
     const title = `${path.posix.basename(file.path)} (yours ↔ merged)`;
     const options = { preview: false, selection: new vscode.Range(line, 0, line, 0) };
     await vscode.commands.executeCommand('vscode.diff', left, right, title, options);
-    if (right) drawBars(await vscode.workspace.openTextDocument(right));
   }
 
   async function finish(uri = uriInTab(activeTab())): Promise<void> {
@@ -116,9 +119,11 @@ export function createConflicts(parts: ReviewParts, decisions: Decisions, thread
     await vscode.window.tabGroups.close(allTabs().filter((tab) => keyOf(uriInTab(tab)) === keyOf(uri)));
   }
 
+  // An extension host that starts again finds its editors open.
+  vscode.window.visibleTextEditors.forEach(drawBars);
   const registrations = vscode.Disposable.from(
     files,
-    vscode.workspace.onDidOpenTextDocument(drawBars),
+    vscode.window.onDidChangeVisibleTextEditors((editors) => editors.forEach(drawBars)),
     vscode.window.tabGroups.onDidChangeTabs(({ closed }) =>
       closed.forEach((tab) => void reporting(() => discard(uriInTab(tab)))),
     ),

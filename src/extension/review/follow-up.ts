@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { MAX_EXCERPT_LENGTH } from '../../runtime/protocol/attachment-facts.ts';
 import type { Attachment } from '../../runtime/protocol/attachments.ts';
 import type { LineRange, Sides } from '../../runtime/protocol/changes.ts';
+import { editorLines } from '../../runtime/protocol/editor-lines.ts';
 import { PlntError } from '../../runtime/protocol/errors.ts';
 import { clip } from '../../runtime/protocol/format.ts';
 import type { Seen } from './decisions.ts';
@@ -26,9 +27,9 @@ export async function followUp(
 /** The hunk as in a diff, with the lines round it. */
 function attachmentOf({ file, before, after }: Sides, place: Sides['places'][number]): Attachment {
   const quote = (sign: string, text: string | null, { start, end }: LineRange): string[] =>
-    (text?.match(/[^\n]*\n|[^\n]+/g) ?? [])
+    editorLines(text)
       .slice(start, end)
-      .map((line) => sign + line.replace(/\r?\n$/, ''));
+      .map((line) => sign + line.replace(/[\r\n]+$/, ''));
   const { start, end } = place.after;
   const agents = file.hunks.find(({ id }) => id === place.id)?.agents ?? file.agents;
   const lines = [

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import type { LineRange, Sides } from '../../runtime/protocol/changes.ts';
 import { CHECK_LABELS } from '../../runtime/protocol/check-text.ts';
+import { reporting } from '../notices.ts';
 import type { Checks } from './checks.ts';
 import type { Seen } from './decisions.ts';
 import { traitsOf } from './describe.ts';
@@ -49,16 +50,27 @@ function barOf(
 }
 
 /** Which hunks get a bar, by their index. */
-function nearView({ places }: Sides, view: readonly vscode.Range[]): LineRange {
-  if (places.length <= MAX_THREADS) return { start: 0, end: places.length };
+function nearView({ places }: Sides, view: readonly vscode.Range[]): number[] {
+  const all = [...places.keys()];
+  if (places.length <= MAX_THREADS) return all;
   const above = (line = 0): number => places.findLastIndex(({ after }) => after.end < line) + 1;
   const start = Math.max(0, above(view[0]?.start.line) - BEYOND_VIEW);
-  return { start, end: Math.min(start + MAX_THREADS, above(view.at(-1)?.end.line) + 1 + BEYOND_VIEW) };
+  return all.slice(start, Math.min(start + MAX_THREADS, above(view.at(-1)?.end.line) + 1 + BEYOND_VIEW));
+}
+
+/**
+ * The window draws a new thread only once it has the answer to a question of its own, and a thread that is removed
+ * before that stays on screen for good. After one round trip it has asked, and after two it has the answer.
+ */
+async function untilDrawn(): Promise<void> {
+  await vscode.commands.executeCommand('noop');
+  await vscode.commands.executeCommand('noop');
 }
 
 export function createHunkThreads(documents: SideDocuments, checks: Checks): HunkThreads {
   let controller: vscode.CommentController | undefined;
   let timer: NodeJS.Timeout | undefined;
+  let drawing = Promise.resolve();
   const targets = new WeakMap<object, Seen>();
   const drawn = new Map<
     vscode.TextDocument,
@@ -81,12 +93,15 @@ export function createHunkThreads(documents: SideDocuments, checks: Checks): Hun
     drawn.delete(document);
   }
 
-  function draw({ document, visibleRanges }: vscode.TextEditor): void {
+  /** A thread belongs to its document, so all the editors that show one are served together. */
+  function draw(document: vscode.TextDocument): void {
     // Reloading a document moves its threads about.
     if (drawn.get(document)?.version !== document.version) erase(document);
     const sides = documents.displayed(document);
     if (!sides) return;
-    const { start: from, end: to } = nearView(sides, visibleRanges);
+    const wanted = vscode.window.visibleTextEditors.flatMap((editor) =>
+      editor.document === document ? nearView(sides, editor.visibleRanges) : [],
+    );
     const isAlone = vscode.window.tabGroups.all.some(
       ({ activeTab }) => uriInTab(activeTab)?.toString() === document.uri.toString(),
     );
@@ -94,8 +109,9 @@ export function createHunkThreads(documents: SideDocuments, checks: Checks): Hun
     const proof = status === 'blocked' ? '' : CHECK_LABELS[status].toLowerCase();
     const old = drawn.get(document)?.threads ?? new Map<string, vscode.CommentThread>();
     const threads = new Map<string, vscode.CommentThread>();
-    sides.places.slice(from, to).forEach((place, offset) => {
-      const { label: what, ...bar } = barOf(sides, place, from + offset, isAlone);
+    for (const index of new Set(wanted)) {
+      const place = sides.places[index]!;
+      const { label: what, ...bar } = barOf(sides, place, index, isAlone);
       const label = proof ? `${what} · ${proof}` : what;
       const key = JSON.stringify([place.id, bar]);
       const thread = old.get(key) ?? createBar(document.uri, { label, ...bar });
@@ -103,21 +119,21 @@ export function createHunkThreads(documents: SideDocuments, checks: Checks): Hun
       old.delete(key);
       threads.set(key, thread);
       targets.set(thread, { paths: [sides.file.path], hunks: [place.id] });
-    });
+    }
     for (const thread of old.values()) thread.dispose();
     drawn.set(document, { version: document.version, threads });
   }
 
+  async function drawAll(): Promise<void> {
+    timer = undefined;
+    const visible = new Set(vscode.window.visibleTextEditors.map(({ document }) => document));
+    for (const document of drawn.keys()) if (!visible.has(document)) erase(document);
+    for (const document of visible) if (addressOf(document.uri)?.side === 'after') draw(document);
+    if (drawn.size > 0) await untilDrawn();
+  }
+
   function redraw(): void {
-    timer ??= setTimeout(() => {
-      timer = undefined;
-      const editors = vscode.window.visibleTextEditors.filter(
-        ({ document }) => addressOf(document.uri)?.side === 'after',
-      );
-      for (const document of drawn.keys())
-        if (!editors.some((editor) => editor.document === document)) erase(document);
-      editors.forEach(draw);
-    }, SETTLE_MS);
+    timer ??= setTimeout(() => (drawing = drawing.then(() => reporting(drawAll))), SETTLE_MS);
   }
 
   const registrations = vscode.Disposable.from(

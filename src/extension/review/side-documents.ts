@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import type { Sides } from '../../runtime/protocol/changes.ts';
+import { inEditorLines } from '../../runtime/protocol/editor-lines.ts';
 import { explain, PlntError } from '../../runtime/protocol/errors.ts';
 import type { Runtime } from '../runtime.ts';
 import type { ShownSession } from '../shown-session.ts';
@@ -49,7 +50,8 @@ export function createSideDocuments(
   async function request(path: string, old?: Version): Promise<Version> {
     let sides: Sides | null = null;
     try {
-      if (shown.id && rowOf(path)) sides = await runtime.call('sides', { session_id: shown.id, path });
+      if (shown.id && rowOf(path))
+        sides = inEditorLines(await runtime.call('sides', { session_id: shown.id, path }));
     } catch (error) {
       if (!(error instanceof PlntError && error.code === 'not_found')) throw error;
     }

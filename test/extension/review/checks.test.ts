@@ -1,11 +1,10 @@
 import assert from 'node:assert/strict';
 import { needsSandbox } from '../../runtime/sandbox/setup.ts';
-import { EDITOR_TIMEOUT_MS, openEditor } from '../../support/editor.ts';
 import { call } from '../../support/model-server.ts';
 import { put, read, scratch } from '../../support/scratch.ts';
-import { button, dialog, pictureFailure, region, reply, send } from '../on-screen.ts';
-import { create, edit, editLine, numbered, startAgents } from '../scripted-agents.ts';
-import { action, bar, picture } from './on-screen.ts';
+import { button, dialog, region } from '../on-screen.ts';
+import { create, edit, editLine, numbered } from '../scripted-agents.ts';
+import { action, bar, picture, withEditor } from './on-screen.ts';
 
 const PROJECT = {
   'package.json': JSON.stringify({ type: 'module', scripts: { test: 'node --test' } }),
@@ -16,10 +15,10 @@ test('an empty cart costs nothing', () => assert.equal(total([]), 0));\n`,
 };
 
 describe('checks and comments, in VS Code', function () {
-  this.timeout(EDITOR_TIMEOUT_MS);
   needsSandbox();
   const folder = scratch();
   let editor, model, page;
+  const propose = withEditor(this, folder, (opened) => ({ editor, model, page } = opened));
 
   const checks = () => region(editor, 'Pending changes').getByRole('group', { name: 'Checks', exact: true });
   const status = (text) => checks().getByRole('status').getByText(text).waitFor();
@@ -29,27 +28,6 @@ describe('checks and comments, in VS Code', function () {
       .nth(count - 1)
       .waitFor();
   const asked = () => model.requests.findLast(({ purpose }) => purpose === 'act').text;
-
-  async function propose(files, agents) {
-    put(folder, files);
-    model.plan(agents);
-    await send(editor, 'change it');
-    await reply(editor);
-  }
-
-  before(async function () {
-    model = await startAgents();
-    editor = await openEditor(this, { folder, env: model.env, settings: { 'files.autoSave': 'off' } });
-    page = editor.page;
-  });
-  afterEach(async function () {
-    await pictureFailure(this, editor);
-    await editor?.command('Notifications: Clear All Notifications');
-  });
-  after(async () => {
-    await editor?.close();
-    await model?.close();
-  });
 
   it('asks for a command if none is found, shows its output as it comes, and cancels it', async () => {
     await propose({}, { coder: [create('new.txt', 'proposed text\n')] });

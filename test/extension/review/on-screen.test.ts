@@ -1,12 +1,12 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
-import { EDITOR_TIMEOUT_MS, openEditor } from '../../support/editor.ts';
 import { call, gate } from '../../support/model-server.ts';
 import { put, read, scratch, until } from '../../support/scratch.ts';
-import { button, dialog, pictureFailure, region, reply, send } from '../on-screen.ts';
-import { create, editLine, numbered, shell, startAgents } from '../scripted-agents.ts';
-import { action, bar, picture } from './on-screen.ts';
+import { button, dialog, region, reply, send } from '../on-screen.ts';
+import { create, edit, editLine, numbered, shell } from '../scripted-agents.ts';
+import { holdMessages } from './held-messages.ts';
+import { action, bar, picture, withEditor } from './on-screen.ts';
 
 /** Every process, with its parent. */
 const processes = () =>
@@ -24,34 +24,13 @@ function descendants(pid, all = processes()) {
 }
 
 describe('the review, in VS Code', function () {
-  this.timeout(EDITOR_TIMEOUT_MS);
   const folder = scratch({ 'README.md': '# A project\n' });
   let editor, model, page;
+  const propose = withEditor(this, folder, (opened) => ({ editor, model, page } = opened));
 
   const row = (name) => page.getByRole('treeitem', { name });
   const line = (text) => page.locator('.monaco-diff-editor .view-line', { hasText: text }).first();
   const allClosed = () => page.locator('.tabs-container .tab').first().waitFor({ state: 'detached' });
-
-  async function propose(files, agents) {
-    put(folder, files);
-    model.plan(agents);
-    await send(editor, 'change it');
-    await reply(editor);
-  }
-
-  before(async function () {
-    model = await startAgents();
-    editor = await openEditor(this, { folder, env: model.env, settings: { 'files.autoSave': 'off' } });
-    page = editor.page;
-  });
-  afterEach(async function () {
-    await pictureFailure(this, editor);
-    await editor?.command('Notifications: Clear All Notifications');
-  });
-  after(async () => {
-    await editor?.close();
-    await model?.close();
-  });
 
   it("names each hunk's agent, and takes Accept and Reject by button and by key", async () => {
     await propose(
@@ -78,6 +57,56 @@ describe('the review, in VS Code', function () {
     await button(editor.toast('Accepted 1 change in three.txt'), 'Undo').click();
     await row(/three\.txt/).waitFor();
     assert.equal(read(folder, 'three.txt'), numbered(24, { 3: 'first' }));
+  });
+
+  it('takes the keys after a click on a bar, though the focus was in the message box', async () => {
+    await propose(
+      { 'keys.txt': numbered(12) },
+      { coder: [editLine('keys.txt', 2, 'clicked'), editLine('keys.txt', 9, 'keyed')] },
+    );
+    await bar(editor, '2 of 2').waitFor();
+    await editor.sidebar.locator('textarea').fill('not to be sent');
+    await action(bar(editor, '1 of 2'), /Reject/i).click();
+    await bar(editor, '1 of 1').waitFor();
+    await page.keyboard.press('ControlOrMeta+Enter');
+    await allClosed();
+    assert.equal(read(folder, 'keys.txt'), numbered(12, { 9: 'keyed' }));
+    assert.equal(await editor.sidebar.locator('textarea').inputValue(), 'not to be sent');
+  });
+
+  it('says when a run changes files that the all-files diff does not list, and lists them on request', async () => {
+    await propose({}, { coder: [create('listed.txt', 'one\n')] });
+    await bar(editor, 'New file').waitFor();
+    await editor.command('plnt: show all changes');
+    await action(page.locator('.editor-actions'), /accept these files/).waitFor();
+    model.plan({ coder: [edit('listed.txt', 'one', 'two'), create('unlisted.txt', 'new\n')] });
+    await editor.sidebar.locator('textarea').fill('and more');
+    await editor.sidebar.locator('textarea').press('Enter');
+    await button(
+      editor.toast('The run changed 1 file that this diff does not list'),
+      'Show All Changes',
+    ).click();
+    await page.locator('.multiDiffEntry .header', { hasText: 'unlisted.txt' }).waitFor();
+  });
+
+  it('draws each bar once when two editors show far parts of a file with many hunks', async () => {
+    await propose(
+      { 'many.txt': numbered(400) },
+      { coder: [create('many.new', numbered(400).replaceAll('0\n', '0!\n')), shell('mv many.new many.txt')] },
+    );
+    await bar(editor, 'Change 1 of 40').waitFor();
+    await line('10!').click();
+    await editor.command('View: Split Editor Right');
+    const [left, right] = [0, 1].map((index) => page.locator('.editor-group-container').nth(index));
+    const barIn = (group, hasText) => group.locator('.review-widget', { hasText });
+    await right.locator('.view-line', { hasText: '10!' }).first().click();
+    await editor.command('Go to Line/Column...');
+    await editor.answer(':400');
+    await action(barIn(right, 'Change 40 of 40'), /Reject/i).click();
+    await barIn(right, 'Change 39 of 39').first().waitFor({ state: 'attached' });
+    await barIn(left, 'Change 1 of 39').first().waitFor();
+    assert.equal(await barIn(left, 'Change 1 of').count(), 1);
+    await editor.command('View: Close All Editors');
   });
 
   it('shows every kind of change, and decides on hunks in the all-files diff', async () => {
@@ -281,5 +310,47 @@ describe('the review, in VS Code', function () {
     await editor.command('plnt: accept all changes');
     await editor.toast('Accepted').waitFor();
     assert.equal(read(folder, 'survivor.txt'), 'kept\n');
+  });
+
+  describe('when the window and the extension host are slow to hear each other', () => {
+    let hold;
+    before(async () => {
+      hold = await holdMessages(page);
+      await editor.reload();
+    });
+
+    it('leaves no bar behind that was replaced before the window had drawn it', async () => {
+      const held = hold('to window', /registerCommentController/);
+      put(folder, { 'twice.txt': numbered(16) });
+      model.plan({ coder: [editLine('twice.txt', 10, 'theirs')] });
+      await send(editor, 'change it');
+      await held.sees(/createCommentThread/);
+      put(folder, { 'twice.txt': numbered(16, { 10: 'mine' }) });
+      await held.sees(
+        /plnt\.conflict",true[^]*onFileSystemChange|onFileSystemChange[^]*plnt\.conflict",true/,
+      );
+      held.release();
+      await bar(editor, 'Conflict').waitFor();
+      assert.equal(await bar(editor).count(), 1);
+    });
+
+    it('shows the new text and its bars when an agent changes a file while its diff opens', async () => {
+      const agent = gate();
+      put(folder, { 'opening.txt': numbered(16) });
+      model.plan({
+        coder: [
+          editLine('opening.txt', 2, 'early'),
+          { ...editLine('opening.txt', 10, 'late'), hold: agent.hold },
+        ],
+      });
+      await send(editor, 'change it');
+      const held = hold('to host', /addedDocuments[^]*opening\.txt[^]*early/);
+      await row(/opening\.txt/).click();
+      await held.sees(/early/);
+      agent.release();
+      await reply(editor);
+      held.release();
+      await bar(editor, '2 of 2').waitFor();
+    });
   });
 });

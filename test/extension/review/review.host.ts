@@ -172,6 +172,19 @@ describe('hunks', () => {
     assert.deepEqual(pending(), []);
   });
 
+  it('takes the hunk at the cursor in a file whose lone carriage returns the editor shows as line ends', async () => {
+    const text = (changed) => numbered(8, { 1: 'a\rb\rc\rd\re', ...changed });
+    await propose(
+      { 'cr.txt': text() },
+      { coder: [editLine('cr.txt', 3, 'third'), editLine('cr.txt', 7, 'seventh')] },
+    );
+    const editor = await focusDiff('cr.txt');
+    assert.equal(editor.document.lineAt(6).text, 'third');
+    editor.selection = new vscode.Selection(6, 0, 6, 0);
+    await command('acceptHunk');
+    assert.equal(read(folder, 'cr.txt'), text({ 3: 'third' }));
+  });
+
   it('steps through the changes across files, in both directions', async () => {
     const files = { 'walk-a.txt': numbered(30), 'walk-b.txt': numbered(30) };
     await propose(files, {
