@@ -25,6 +25,8 @@ export interface Chat {
   ask: (text: string, options?: AskOptions) => Promise<{ session_id: string; queued: boolean }>;
   /** Why no message can be sent, if so. */
   obstacle: () => Promise<PlntError | undefined>;
+  /** Starts the runtime while a message is being written, if one could be sent. */
+  warmUp: () => Promise<void>;
   playDemo: () => Promise<void>;
   /** The session on show unless given. */
   stop: (session_id?: string) => Promise<void>;
@@ -126,6 +128,7 @@ export function createChat({ runtime, shown, connection, attachments: kept, memo
     ask,
     obstacle,
     queue,
+    warmUp: async () => void ((await obstacle()) ?? runtime.warmUp()),
     playDemo: async () => shown.show((await call('play_demo', {})).session_id, true),
     stop: async (session_id = shown.id ?? undefined) =>
       void (session_id && (await call('kill', { session_id }))),

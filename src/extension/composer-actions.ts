@@ -46,6 +46,7 @@ export function composerActions(parts: SidebarParts, page: Page): Handlers<Compo
 
   return {
     ask: async ({ text }) => drafts.send(await owner(), text),
+    warm_up: chat.warmUp,
     suggest: async ({ trigger, query }, { onItem, signal }) =>
       trigger === '@'
         ? mentions(query, onItem, signal)

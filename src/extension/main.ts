@@ -86,10 +86,7 @@ export function activate(context: vscode.ExtensionContext): object | undefined {
       notify('error', explain(error), { 'Show Log': () => log.show(), Restart: runtime.restart }),
     ),
     registerCommands({
-      ask: async () => {
-        await sidebar.reveal('chat');
-        if (vscode.workspace.isTrusted && (await connection.modelName())) runtime.warmUp();
-      },
+      ask: () => sidebar.reveal('chat').then(chat.warmUp),
       newChat: () => Promise.all([shown.show(null), sidebar.reveal('chat')]),
       showSessions: sidebar.toggleSessions,
       playDemo: () => Promise.all([sidebar.reveal('chat'), chat.playDemo()]),

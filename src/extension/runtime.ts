@@ -19,7 +19,7 @@ export interface StartedRun {
 export interface Runtime extends vscode.Disposable {
   /** Starts the process if need be. */
   call: Client<RuntimeApi>;
-  /** Starts the process ahead of a call that is likely to come. */
+  /** Starts the process and opens the home, ahead of a message that is likely to come. */
   warmUp: () => void;
   restart: () => Promise<void>;
   pid: () => number | undefined;
@@ -106,7 +106,7 @@ export function createRuntime({ extensionPath, environment, editor, log }: Optio
     clearTimeout(timer);
   }
 
-  return {
+  const runtime: Runtime = {
     call: async (name, input, options) => {
       const error = child ? undefined : refusal();
       if (error) throw error;
@@ -118,7 +118,8 @@ export function createRuntime({ extensionPath, environment, editor, log }: Optio
       if (name === 'delete_session') deleted.fire((input as { session_id: string }).session_id);
       return output;
     },
-    warmUp: () => void (refusal() ?? (child ??= start())),
+    // Whatever fails here fails that message too, and is reported then.
+    warmUp: () => void (child ?? runtime.call('list_installs', {}).catch(() => {})),
     restart: async () => {
       await stop();
       deaths = [];
@@ -132,4 +133,5 @@ export function createRuntime({ extensionPath, environment, editor, log }: Optio
     onDidGiveUp: gaveUp.event,
     dispose: () => void stop(),
   };
+  return runtime;
 }

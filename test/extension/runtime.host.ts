@@ -24,7 +24,7 @@ after(() => model.close());
 afterEach(() => plnt.shown.show(null));
 
 describe('before first use', () => {
-  it('starts no process, though the sidebar is shown', async () => {
+  it('starts no process, though the sidebar is shown and typed in with no model', async () => {
     await vscode.commands.executeCommand('plnt.chat.focus');
     const watching = new AbortController();
     const state = await new Promise((onItem) =>
@@ -32,6 +32,7 @@ describe('before first use', () => {
     );
     watching.abort();
     assert.equal(state.model, null);
+    await plnt.sidebar.api('warm_up', {});
     assert.equal(plnt.runtime.pid(), undefined);
   });
 

@@ -45,6 +45,8 @@ type Action<Input> = Signature<Input, void>;
 export interface ComposerActions {
   /** Sends the text with its chips to the page's session, which is made if need be. A running one queues it. */
   ask: Signature<{ text: string }, { session_id: string }>;
+  /** The user has begun to write a message. */
+  warm_up: Action<Record<string, never>>;
   /** An item is the start of the output, sent ahead while symbols are looked up. */
   suggest: Signature<{ trigger: '@' | '/'; query: string }, Suggestion[], Suggestion[]>;
   add_chip: Action<{ chip: Chip }>;

@@ -94,7 +94,10 @@ export function MessageBox(props: Props): VNode {
         onKey={onKey}
         field={{
           ...comboboxOf(suggestions),
-          onInput: suggestions.typed,
+          onInput() {
+            if (!text) void client('warm_up', {});
+            suggestions.typed();
+          },
           onBlur: suggestions.close,
           onClick: suggestions.close,
           onPaste: (event) => addImages(event, event.clipboardData),

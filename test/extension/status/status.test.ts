@@ -22,6 +22,10 @@ describe('runs outside their view', function () {
   async function show(text) {
     await view.editor.toast(text).getByRole('button', { name: 'Show' }).click();
   }
+  const runtimes = () =>
+    execFileSync('ps', ['-A', '-ww', '-o', 'args='], { encoding: 'utf8' })
+      .split('\n')
+      .filter((args) => args.includes(view.editor.profile) && args.includes('runtime.js'));
 
   before(async function () {
     await view.start(this, { 'a.txt': 'one\n' });
@@ -47,12 +51,16 @@ describe('runs outside their view', function () {
     await view.editor.command('View: Close All Editors');
     await command('rewind to before a turn');
     await view.editor.toast('This chat has no run yet.').waitFor();
-    const running = execFileSync('ps', ['-A', '-ww', '-o', 'args='], { encoding: 'utf8' }).split('\n');
-    assert.deepEqual(
-      running.filter((args) => args.includes(view.editor.profile) && args.includes('runtime.js')),
-      [],
-    );
+    assert.deepEqual(runtimes(), []);
     assert.equal(await item().count(), 0);
+  });
+
+  it('starts the runtime as a message is typed, and sends nothing', async () => {
+    await view.newChat();
+    assert.deepEqual(runtimes(), []);
+    await view.box.press('h');
+    await until(() => runtimes().length === 1);
+    assert.deepEqual(view.model.requests, []);
   });
 
   it('shows progress and cost, notifies of nothing that is in sight, and logs the run without its text', async () => {
