@@ -13,6 +13,8 @@ import { median, report } from './support/measure.ts';
 
 const { values } = parseArgs({ options: { rounds: { type: 'string', default: '9' } } });
 const ROUNDS = Number(values.rounds);
+/** A fast typist. */
+const KEYSTROKE_MS = 80;
 const PROSE = 'A **sentence** with `code` and a path, lines.txt:12, in it.\n\n'.repeat(40);
 
 /** The page and this process share the machine's clock. */
@@ -28,7 +30,7 @@ const noMocha = {
   }),
 };
 
-async function samples(count: number, measure: (round: number) => Promise<number>): Promise<number[]> {
+async function samples<T>(count: number, measure: (round: number) => Promise<T>): Promise<T[]> {
   const all = [];
   for (let round = 0; round < count; round++) all.push(await measure(round));
   return all;
@@ -61,28 +63,48 @@ async function inPage(
   return view.evaluate(() => window.timing);
 }
 
-/** Loading our code and running `activate`, as the editor itself times them. */
+/**
+ * Loading our code and running `activate`, from the editor's own table. It starts the clock for all extensions that
+ * one event activates and then loads them in turn, so each one's loading includes that of those before it.
+ */
+async function activationTimes(): Promise<{ own: number; shown: number }> {
+  const { page, command } = view.editor;
+  await command('Developer: Startup Performance');
+  await page.locator('.view-line', { hasText: 'System Info' }).waitFor();
+  const ours = page.locator('.view-line', { hasText: 'plnt.plnt' }).first();
+  await until(async () => (await page.keyboard.press('PageDown'), ours.isVisible()));
+  const rows = (await page.locator('.view-line').allInnerTexts())
+    .map((line) => line.split('|').map((cell) => cell.trim()))
+    .map(([, id, , load, call, , event]) => ({ id, event, load: Number(load), call: Number(call) }));
+  const { load, call, event } = rows.find(({ id }) => id === 'plnt.plnt');
+  const before = Math.max(
+    0,
+    ...rows.filter((row) => row.event === event && row.load < load).map((row) => row.load),
+  );
+  await command('View: Close All Editors');
+  return { own: load - before + call, shown: load + call };
+}
+
 async function activation(): Promise<void> {
   const { editor } = view;
   let processes = 0;
-  const times = await samples(Math.min(ROUNDS, 5), async (round) => {
+  const shown: number[] = [];
+  const own = await samples(Math.min(ROUNDS, 5), async (round) => {
     if (round) await editor.reload();
-    await editor.command('Developer: Show Running Extensions');
-    await editor.page.locator('.runtime-extensions-editor .extension').first().waitFor();
     await editor.command('plnt: stop an agent');
     await editor.toast('no run yet').waitFor();
-    const row = editor.page.locator('.runtime-extensions-editor .extension', { hasText: 'plnt' });
-    const ms = Number(/(\d+)ms/.exec(await row.locator('.activation-time').innerText())?.[1]);
+    const times = await activationTimes();
+    shown.push(times.shown);
     const running = execFileSync('ps', ['-A', '-ww', '-o', 'args='], { encoding: 'utf8' }).split('\n');
     processes += running.filter(
       (args) => args.includes(editor.profile) && args.includes('plnt.plnt-'),
     ).length;
-    return ms;
+    return times.own;
   });
-  report('activation', median(times), { limit: 50 });
+  report('activation', median(own), { limit: 50 });
+  report('  with the extensions that load just before', median(shown));
   console.log(`  child processes before first use: ${processes}  (none: ${processes ? 'MISSED' : 'met'})`);
   if (processes) process.exitCode = 1;
-  await editor.command('View: Close All Editors');
 }
 
 /** When the runtime stored the latest message. Before that, the time is mostly the editor's own relaying. */
@@ -97,15 +119,15 @@ async function enterToRequest(): Promise<void> {
   let arrived = 0;
   const inRuntime: number[] = [];
   view.script = { decide: () => ((arrived = now()), chat('Hello.')) };
-  const send = async (turn: number): Promise<number> => {
-    await view.box.fill('hello');
+  const send = async (turn: number, message = 'hello'): Promise<number> => {
+    await view.box.pressSequentially(message, { delay: KEYSTROKE_MS });
     const [pressed] = await inPage('keydown', `[aria-label="Turn ${turn}"] .turn-footer`, () =>
       view.box.press('Enter'),
     );
     inRuntime.push(arrived - storedAt());
     return arrived - pressed;
   };
-  report('Enter to request, first of all', await send(1));
+  report('Enter to request, first of all', await send(1, 'what is in this folder?'));
   const followUps = await samples(ROUNDS, (round) => send(round + 2));
   report('Enter to request, follow-up', median(followUps), { limit: 30 });
   const fresh = await samples(ROUNDS, () => view.newChat().then(() => send(1)));
@@ -138,24 +160,34 @@ async function stopToSilence(): Promise<void> {
   report('Stop to silence', median(times), { limit: 250 });
 }
 
-async function longSession(): Promise<void> {
+/** The longest task of the window's main thread, which the sidebar shares, while 20,000 events stream in. */
+async function longestTask(): Promise<{ wall: number; cpu: number }> {
+  const { page } = view.editor;
+  const browser = page.context().browser();
   view.script = longScript((step) => (step === STEPS ? { text: PROSE, delayMs: 5 } : {}));
   await view.newChat();
   await view.box.fill('read it all');
-  await view.evaluate(() => {
-    window.longTasks = [];
-    const observer = new PerformanceObserver((list) => {
-      window.longTasks.push(...list.getEntries().map(({ duration }) => duration));
-    });
-    observer.observe({ type: 'longtask' });
-  });
+  await browser.startTracing(page, { categories: ['toplevel'] });
   await inPage('keydown', '.turn-footer', () => view.box.press('Enter'));
-  const long: number[] = await view.evaluate(() => window.longTasks);
-  report(`20,000 events, longest of ${long.length} long tasks`, Math.max(0, ...long), { limit: 50 });
+  const { traceEvents } = JSON.parse((await browser.stopTracing()).toString());
+  const main = traceEvents.filter(({ args }) => args?.name === 'CrRendererMain').map(({ tid }) => tid);
+  const tasks = traceEvents.filter(({ ph, tid }) => ph === 'X' && main.includes(tid));
+  const longest = (field: string): number =>
+    tasks.reduce((most, task) => Math.max(most, task[field] ?? 0), 0) / 1000;
+  return { wall: longest('dur'), cpu: longest('tdur') };
+}
+
+async function longSession(): Promise<void> {
+  const tasks = await samples(Math.min(ROUNDS, 5), longestTask);
+  report('20,000 events, longest task', median(tasks.map(({ wall }) => wall)), { limit: 50 });
+  report('  the most CPU time in one task', median(tasks.map(({ cpu }) => cpu)));
+  console.log(
+    `  each round: ${tasks.map(({ wall, cpu }) => `${wall.toFixed(0)} (CPU ${cpu.toFixed(0)})`).join(', ')}`,
+  );
 
   const open = async (): Promise<number> => {
     await view.editor.command('plnt: show sessions');
-    const row = view.role('list', 'Sessions').getByText('read it all');
+    const row = view.role('list', 'Sessions').getByText('read it all').first();
     await row.waitFor();
     const [clicked, drawn] = await inPage('click', '.turn-footer', () => row.click());
     await view.newChat();
