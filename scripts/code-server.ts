@@ -7,7 +7,7 @@ import { promisify } from 'node:util';
 import { codeServer } from './toolchain.mjs';
 
 /** A window with no welcome page, no built-in chat and no calls to the network. */
-export const QUIET_SETTINGS = {
+const QUIET_SETTINGS = {
   'workbench.startupEditor': 'none',
   'workbench.secondarySideBar.defaultVisibility': 'hidden',
   'workbench.enableExperiments': false,

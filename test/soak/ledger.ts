@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 
 /** Every line that an agent writes is a mark of its own, so that it can be traced. */
-export const MARK = /mark-\d+-\w+-\d+/g;
+const MARK = /mark-\d+-\w+-\d+/g;
 
 /**
  * What the clients have been told, and from that where each mark may be: `pending`, in the `real` folder, or

@@ -8,9 +8,10 @@ import {
   type ToolDefinition,
   type Usage,
 } from '../models/model.ts';
+import { callsOf } from '../models/reply.ts';
 import type { Memory } from '../protocol/memory.ts';
 import { type Caller, callModel } from './call-model.ts';
-import { callsOf, CHARS_PER_TOKEN, estimateTokens, piecesOf, resultFor, userMessage } from './messages.ts';
+import { CHARS_PER_TOKEN, estimateTokens, piecesOf, resultFor, userMessage } from './messages.ts';
 import { afterCompaction, IMAGE_REFUSED, INTERRUPTED } from './notes.ts';
 import { Stop } from './stop.ts';
 import { fit, isOverflow, summarize, WINDOW_HINT } from './summarize.ts';
@@ -161,7 +162,7 @@ export async function openConversation(
     else restart(stored.map(withoutThinking));
     hooks.onResumed(tokens);
     // A crash leaves calls unanswered.
-    const unanswered = callsOf(stored.at(-1)?.content ?? []).map((call) =>
+    const unanswered = callsOf(stored.at(-1) ?? { content: [] }).map((call) =>
       resultFor(call, false, INTERRUPTED),
     );
     if (unanswered.length) add({ role: 'user', content: unanswered });

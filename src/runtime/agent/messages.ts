@@ -15,10 +15,6 @@ export function textOf(parts: readonly ReplyPart[], type: 'text' | 'thinking' = 
     .trim();
 }
 
-export function callsOf(parts: Message['content']): ToolCallPart[] {
-  return parts.filter((part) => part.type === 'tool_call');
-}
-
 export function resultFor(call: ToolCallPart, ok: boolean, output: string): ToolResultPart {
   return { type: 'tool_result', call_id: call.id, tool: call.name, ok, output };
 }

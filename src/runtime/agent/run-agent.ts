@@ -1,4 +1,5 @@
 import type { Model, ToolResultPart } from '../models/model.ts';
+import { callsOf } from '../models/reply.ts';
 import type { Attachment } from '../protocol/attachments.ts';
 import type { AgentSpec, Emit } from '../protocol/events.ts';
 import { clip } from '../protocol/format.ts';
@@ -9,7 +10,7 @@ import type { RunMeter } from './call-model.ts';
 import { openConversation, type Opening } from './conversation.ts';
 import { type Limits, startLimits } from './limits.ts';
 import { createLoopGuard, MAX_REPEATS } from './loop-guard.ts';
-import { callsOf, textOf, userMessage } from './messages.ts';
+import { textOf, userMessage } from './messages.ts';
 import { projectRules, REPEATED, steering, wrapUp } from './notes.ts';
 import { type Approve, type CallScope, runCalls } from './run-calls.ts';
 import { type Failure, failureOf, Stop } from './stop.ts';
@@ -91,7 +92,7 @@ export async function runAgent(agent: Agent, scope: AgentScope): Promise<AgentRe
   return result;
 }
 
-export function secondsSince(start: number): number {
+function secondsSince(start: number): number {
   return Math.round(performance.now() - start) / 1000;
 }
 
@@ -165,7 +166,7 @@ async function work(agent: Agent, scope: AgentScope, limits: Limits, progress: P
 
     if (reply.stop === 'tool_calls') {
       conversation.add({ role: 'assistant', content: reply.content });
-      const calls = callsOf(reply.content);
+      const calls = callsOf(reply);
       const results = await runCalls(calls, scopeAt(step));
       const repeats = loopGuard.see(calls, results);
       const warned = results.map((result, index) =>

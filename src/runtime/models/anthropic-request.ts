@@ -4,7 +4,8 @@ import type {
   MessageCreateParamsStreaming,
   MessageParam,
 } from '@anthropic-ai/sdk/resources/messages/messages';
-import { describesObject, isObject, subschemas, systemWithSchema } from './json.ts';
+import { isObject } from '../protocol/json.ts';
+import { describesObject, subschemas, systemWithSchema } from './json.ts';
 import type { JsonSchema, Message, ThinkingPart } from './model.ts';
 import type { Call, RawReply } from './provider.ts';
 import { NOTHING } from './reply.ts';

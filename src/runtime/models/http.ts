@@ -1,10 +1,11 @@
 import type { LookupAddress } from 'node:dns';
 import { type IncomingHttpHeaders, type IncomingMessage, request as plainRequest } from 'node:http';
 import type { LookupFunction } from 'node:net';
+import { isObject } from '../protocol/json.ts';
 import { createLineSplitter } from '../protocol/split-lines.ts';
 import type { ModelChoice } from './choose.ts';
 import { cutOff, fromNetwork, fromServer, notJson } from './failures.ts';
-import { isObject, parseJson } from './json.ts';
+import { parseJson } from './json.ts';
 import type { Attempt } from './provider.ts';
 
 // Requests go through node:http rather than fetch, which is slower to load and to call, follows redirects and

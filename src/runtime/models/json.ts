@@ -10,8 +10,6 @@ export function parseJson(text: string): unknown {
   }
 }
 
-export { isObject };
-
 /** A schema and every schema inside it. */
 export function subschemas(schema: unknown): JsonSchema[] {
   if (!isObject(schema)) return [];

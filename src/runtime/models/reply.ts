@@ -64,7 +64,7 @@ export function textOf({ content }: { content: readonly Message['content'][numbe
   return content.flatMap((part) => (part.type === 'text' ? part.text.toWellFormed() : [])).join('\n\n');
 }
 
-export function callsOf({ content }: Message): ToolCallPart[] {
+export function callsOf({ content }: Pick<Message, 'content'>): ToolCallPart[] {
   return content.filter((part) => part.type === 'tool_call');
 }
 

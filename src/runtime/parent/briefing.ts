@@ -2,6 +2,7 @@ import { basename } from 'node:path';
 import type { AgentResult } from '../agent/run-agent.ts';
 import type { AttachmentName } from '../protocol/attachments.ts';
 import type { ReviewAction } from '../protocol/changes.ts';
+import { paragraphs } from '../protocol/format.ts';
 import type { PlannedAgent } from '../protocol/plan.ts';
 import type { Turn } from '../protocol/transcript.ts';
 import type { Run, WorkspaceState } from './run.ts';
@@ -25,10 +26,6 @@ export interface Report {
 
 export function section(name: string, body: string | false | undefined): string {
   return body ? `<${name}>\n${body}\n</${name}>` : '';
-}
-
-export function paragraphs(...parts: (string | false | null | undefined)[]): string {
-  return parts.filter(Boolean).join('\n\n');
 }
 
 function listed(items: readonly string[], separator = ', '): string {

@@ -6,9 +6,9 @@ import { obstacleTo, toolNamesOf } from '../bundles/spec.ts';
 import type { Message } from '../models/model.ts';
 import { nameOf } from '../protocol/attachment-facts.ts';
 import { explain } from '../protocol/errors.ts';
-import { clip } from '../protocol/format.ts';
+import { clip, paragraphs } from '../protocol/format.ts';
 import type { Plan } from '../protocol/plan.ts';
-import { describeMessage, describeWorkspace, paragraphs, section } from './briefing.ts';
+import { describeMessage, describeWorkspace, section } from './briefing.ts';
 import { planGrammar, planSchema, readPlan } from './check-plan.ts';
 import {
   DECIDE_NOW,

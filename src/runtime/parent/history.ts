@@ -1,7 +1,8 @@
 import { estimateTokens } from '../agent/messages.ts';
 import { summarize } from '../agent/summarize.ts';
+import { paragraphs } from '../protocol/format.ts';
 import { PARENT_ID } from '../protocol/plan.ts';
-import { describeTurn, paragraphs, section } from './briefing.ts';
+import { describeTurn, section } from './briefing.ts';
 import { parentOf, type Run } from './run.ts';
 
 /** The earlier conversation goes into every prompt of a run, and may take this share of the smallest window. */

@@ -2,7 +2,8 @@ import { callModel } from '../agent/call-model.ts';
 import { CHARS_PER_TOKEN, textOf, userMessage } from '../agent/messages.ts';
 import { Stop } from '../agent/stop.ts';
 import { explain } from '../protocol/errors.ts';
-import { describeReport, paragraphs, type Report, section } from './briefing.ts';
+import { paragraphs } from '../protocol/format.ts';
+import { describeReport, type Report, section } from './briefing.ts';
 import { MERGER } from './prompts.ts';
 import { parentOf, type Reply, type Run } from './run.ts';
 

@@ -1,4 +1,4 @@
-import { formatCost, formatSeconds, formatTokens, subjectOf } from './format.ts';
+import { formatCost, formatSeconds, formatTokens, paragraphs, subjectOf } from './format.ts';
 import type { AgentCard, Transcript, Turn } from './transcript.ts';
 
 /** Inline code that no backtick in the text can end. */
@@ -11,10 +11,6 @@ function code(text: string): string {
 
 const quoted = (text: string): string => text.trim().replace(/^/gm, '> ');
 
-function blocks(...parts: (string | false | null | undefined)[]): string {
-  return parts.filter(Boolean).join('\n\n');
-}
-
 function describeAgent(card: AgentCard, turn: Turn): string {
   const steps = card.steps.flatMap((step) => {
     if (step.kind === 'steer') return `- You said: ${code(step.text)}`;
@@ -22,7 +18,7 @@ function describeAgent(card: AgentCard, turn: Turn): string {
     return `- ${code(`${step.tool} ${subjectOf(step.args)}`.trim())}${step.ok ? '' : ' (failed)'}`;
   });
   const changed = card.files.filter(({ op }) => op !== 'read').map(({ path, op }) => `${code(path)} (${op})`);
-  return blocks(
+  return paragraphs(
     `### ${card.id}: ${card.status}`,
     turn.parent && quoted(card.intent),
     steps.join('\n'),
@@ -34,7 +30,7 @@ function describeAgent(card: AgentCard, turn: Turn): string {
 
 function describeTurn(turn: Turn, index: number): string {
   const attached = turn.user.attachments?.map(({ label }) => code(label)).join(', ');
-  return blocks(
+  return paragraphs(
     `## Turn ${index + 1}`,
     quoted(turn.user.text),
     attached && `Attached: ${attached}`,
@@ -51,5 +47,5 @@ export function toMarkdown({ title, workspace, scripted, turns }: Transcript): s
     workspace && `Workspace: ${code(workspace)}`,
     scripted && 'A scripted demo: no real model took part.',
   ];
-  return `${blocks(`# ${title || 'New session'}`, ...about, ...turns.map(describeTurn))}\n`;
+  return `${paragraphs(`# ${title || 'New session'}`, ...about, ...turns.map(describeTurn))}\n`;
 }
