@@ -8,6 +8,8 @@ export interface WatchedRun {
   session_id: string;
   title: string;
   turn: Turn;
+  /** Its end could not be stored, as on a full disk, so its view still shows it at work. */
+  unstored?: boolean;
 }
 
 export interface Standing {

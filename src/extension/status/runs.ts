@@ -43,16 +43,20 @@ export function createRuns(runtime: Runtime, log: vscode.LogOutputChannel): Runs
       runs.set(session_id, { session_id, title: session.title, turn });
       changed.fire();
     };
-    await runtime.call('stream', { session_id, after: seq - 1 }, { signal: following.signal, onItem });
+    // Only a stream that waits for the end is told when that cannot be stored.
+    const input = { session_id, after: seq - 1, until_idle: true };
+    await runtime.call('stream', input, { signal: following.signal, onItem });
     if (!following.signal.aborted) drop(session_id);
   }
 
   const starts = runtime.onDidStartRun(({ session_id, seq }) => {
+    const pid = runtime.pid();
     follow(session_id, seq).catch((error: unknown) => {
       log.error(`Lost sight of session ${session_id}: ${explain(error)}`);
       const run = runs.get(session_id);
       if (run?.turn.outcome !== null) return;
-      runs.set(session_id, { ...run, turn: { ...run.turn, outcome: 'crash', error: explain(error) } });
+      const turn = { ...run.turn, outcome: 'crash', error: explain(error) } as const;
+      runs.set(session_id, { ...run, turn, unstored: runtime.pid() === pid });
       changed.fire();
     });
   });

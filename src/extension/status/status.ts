@@ -55,9 +55,9 @@ export function createStatus(parts: Parts): vscode.Disposable {
       stood.set(turn.run_id, kind);
       if (inSight && turn.outcome !== null) seen.add(run);
       if (seen.has(run) && !inSight && session_id !== shown.id) runs.forget(session_id);
-      if (inSight || seen.has(run)) continue;
-      unseen.push({ session_id, title, status: STATUSES[kind] });
-      if (kind !== 'working' && before.get(turn.run_id) !== kind)
+      const missed = !inSight && !seen.has(run);
+      if (missed) unseen.push({ session_id, title, status: STATUSES[kind] });
+      if ((missed || run.unstored) && kind !== 'working' && before.get(turn.run_id) !== kind)
         notify(LEVELS[kind], `${title}: ${full}`, { Show: () => show(session_id) });
     }
     const calling = unseen.filter(({ status }) => status !== 'running').length;

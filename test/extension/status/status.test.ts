@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
+import Database from 'better-sqlite3';
 import { EDITOR_TIMEOUT_MS } from '../../support/editor.ts';
 import { call, gate } from '../../support/model-server.ts';
 import { chat, plan } from '../../support/runtime.ts';
@@ -194,6 +195,27 @@ describe('runs outside their view', function () {
     await dialog('Rewind').click();
     await until(async () => (await view.box.inputValue()) === 'three things');
     assert.equal(await view.role('article').count(), 0);
+  });
+
+  it('says why a run in sight cannot end, and ends it once it can', async () => {
+    const planning = gate();
+    view.script = { decide: [chat('Hello.'), { ...chat('At last.'), hold: planning.hold }] };
+    await view.newChat();
+    await view.send('end if you can');
+    await view.ended();
+    await view.send('again');
+    await view.role('article', 'Turn 2').waitFor();
+    await item('plnt: planning').waitFor();
+    const db = new Database(path.join(view.editor.home, 'tenants/local/data.db'));
+    db.exec(`CREATE TRIGGER refuse BEFORE INSERT ON events WHEN new.kind = 'run_finished'
+      BEGIN SELECT raise(ABORT, 'no room for it'); END`);
+    planning.release();
+    await view.editor
+      .toast('end if you can: no room for it')
+      .waitFor()
+      .finally(() => db.exec('DROP TRIGGER refuse').close());
+    await view.text('At last.').waitFor();
+    await view.ended(2);
   });
 
   it('tells of a hidden run that ended with the runtime, until its session is deleted', async () => {
