@@ -14,7 +14,7 @@ export function withoutSecrets(
   async function screen(excerpt: Excerpt): Promise<Excerpt> {
     if (excerpt.path === undefined || !isSecretName(path.win32.basename(excerpt.path))) return excerpt;
     const included = await copy?.read(excerpt.path).catch(() => undefined);
-    return included
+    return included?.bytes
       ? excerpt
       : { ...excerpt, text: `(Withheld: this is a .env or key file. ${INCLUDE_HINT})` };
   }

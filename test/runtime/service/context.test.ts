@@ -45,6 +45,7 @@ describe('attachments', () => {
       { path: 'a.txt', line: 3, text: 'plain text' },
       { path: '.env', text: 'KEY=hush' },
       { path: '/elsewhere/id_rsa', text: 'hush' },
+      { path: 'deleted/prod.env', text: '-KEY=hush' },
     ];
     const message = { attachments: [{ kind: 'diff', label: 'git diff', excerpts }, file('.env')] };
     for (const [env, shown] of [
