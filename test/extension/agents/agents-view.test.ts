@@ -12,7 +12,7 @@ import {
   needSandbox,
   under,
 } from '../../support/bundles.ts';
-import { EDITOR_TIMEOUT_MS, openEditor } from '../../support/editor.ts';
+import { again, EDITOR_TIMEOUT_MS, openEditor } from '../../support/editor.ts';
 import { call, startModelServer } from '../../support/model-server.ts';
 import { put, read, scratch, until } from '../../support/scratch.ts';
 import { button, dialog, pictureFailure, region } from '../on-screen.ts';
@@ -53,8 +53,11 @@ describe('the Agents view, in VS Code with the packaged extension', function () 
   }
 
   async function chooseFolder(name) {
-    await editor.command('plnt: install an agent');
-    await editor.pick('From a folder…');
+    // A view that takes the focus late closes an open quick pick.
+    await again(async (timeout) => {
+      await editor.command('plnt: install an agent');
+      await editor.page.locator('.quick-input-list').getByText('From a folder…').click({ timeout });
+    });
     await asked('Choose a folder');
     await editor.page.locator('.quick-input-list').getByText(name, { exact: true }).waitFor();
     await editor.page.locator('.quick-input-box input').fill(`${folder}/${name}/`);
@@ -248,6 +251,12 @@ describe('the Agents view, in VS Code with the packaged extension', function () 
     await editor.pick('everything');
     await dialog(editor).getByText(MCP_SERVER).waitFor();
     await button(dialog(editor), 'Approve').click();
+    await editor.command('plnt: check an MCP server');
+    await editor.pick('everything');
+    await editor.page
+      .getByText(/^everything works, and has \d+ tools/)
+      .first()
+      .waitFor();
     await open('MCP servers', 'everything');
     await button(page('everything'), 'List Tools').click();
     await page('everything').getByText('echo', { exact: true }).waitFor();

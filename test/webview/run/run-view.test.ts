@@ -96,6 +96,17 @@ describe('the run view', function () {
     );
   });
 
+  it('says that a linked file is missing, until that is dismissed', async () => {
+    view.script = { decide: [chat('See gone.py:2.')] };
+    await view.send('where?');
+    await view.role('link', 'gone.py:2').click();
+    const problem = view.text('There is no file "gone.py"');
+    await problem.waitFor();
+    await view.editor.screenshot('missing-file');
+    await view.role('button', 'Dismiss').click();
+    await problem.waitFor({ state: 'hidden' });
+  });
+
   it('keeps hostile Markdown and file names as text, and fetches nothing', async () => {
     const hostile = [
       '<script>document.title = "owned"</script>',
