@@ -133,7 +133,7 @@ export function createHunkThreads(documents: SideDocuments, checks: Checks): Hun
   }
 
   function redraw(): void {
-    timer ??= setTimeout(() => (drawing = drawing.then(() => reporting(drawAll))), SETTLE_MS);
+    timer ??= setTimeout(() => void (drawing = drawing.then(() => reporting(drawAll))), SETTLE_MS);
   }
 
   const registrations = vscode.Disposable.from(
