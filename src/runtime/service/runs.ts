@@ -4,11 +4,13 @@ import type { Reply } from '../parent/run.ts';
 import { PlntError } from '../protocol/errors.ts';
 import type { Emit, Payload, RunOutcome, StoredEvent } from '../protocol/events.ts';
 import { titleOf } from '../protocol/fold.ts';
+import type { Memory } from '../protocol/memory.ts';
 import type { Owner } from '../protocol/owner.ts';
 import { PARENT_ID } from '../protocol/plan.ts';
 import { newId, now } from '../store/ids.ts';
 import type { ActiveRun } from '../store/sessions.ts';
 import type { TenantStore } from '../store/tenant-store.ts';
+import { type Backlog, canWait, createBacklog, memoryBehind } from './backlog.ts';
 import type { EventHub } from './event-hub.ts';
 
 export const CRASH = {
@@ -22,6 +24,7 @@ export interface RunContext {
   signal: AbortSignal;
   controls: Controls;
   emitAs: (agent: string) => Emit;
+  memoryOf: (name: string) => Memory;
 }
 
 /** The life of a tenant's runs: one at a time in a session, and exactly one `run_finished` for each. */
@@ -62,7 +65,7 @@ export function createRuns(
 
   let stopped: Stop | undefined;
 
-  function emitter({ session_id, run_id }: RunName): (agent: string) => Emit {
+  function emitter({ session_id, run_id }: RunName, backlog?: Backlog): (agent: string) => Emit {
     const accounts = new Map([[PARENT_ID, PARENT_ID]]);
     const book = (event: StoredEvent): void => {
       if (event.kind === 'model_result')
@@ -73,10 +76,11 @@ export function createRuns(
         const { bundle, role } = payload as Payload<'agent_spawned'>;
         accounts.set(agent_id, bundle ?? `role:${role}`);
       }
-      hub.publish(
-        { session_id, run_id, agent_id, kind, payload },
-        kind === 'model_result' ? book : undefined,
-      );
+      const event = { session_id, run_id, agent_id, kind, payload };
+      const publish = (): void => hub.publish(event, kind === 'model_result' ? book : undefined);
+      if (!backlog) publish();
+      else if (canWait(event)) backlog.later(publish);
+      else backlog.now(publish);
     };
   }
 
@@ -126,7 +130,10 @@ export function createRuns(
     if (stopped) throw stopped;
     isRunning(session_id);
     const run = { session_id, run_id: newId(), owner: owner.id() };
-    const emitAs = emitter(run);
+    const controller = new AbortController();
+    const backlog = createBacklog(hub.together, (error) => controller.abort(error));
+    const emitAs = emitter(run, backlog);
+    const memoryOf = (name: string): Memory => memoryBehind(backlog, store.memory(session_id, name));
     const { run_id } = run;
     let seq = 0;
     hub.together(() => {
@@ -135,11 +142,11 @@ export function createRuns(
       hub.publish(message, (stored) => (seq = stored.seq));
       emitAs('')('run_started', opening);
     });
-    const controller = new AbortController();
     const { signal } = controller;
     const controls = createControls(signal);
-    const ended = Promise.resolve({ run_id, signal, controls, emitAs })
+    const ended = Promise.resolve({ run_id, signal, controls, emitAs, memoryOf })
       .then(work)
+      .finally(backlog.close)
       .then(
         (reply): Ending => ({ reply }),
         (error: unknown): Ending => ({ failure: failureOf(signal.aborted ? signal.reason : error) }),

@@ -86,8 +86,8 @@ export async function sendMessage(
 
   checkRoom(tenant, settings);
   const started = runs.start(session_id, said, opening, async (context) => {
-    const { run_id, signal, controls, emitAs } = context;
-    if (said.attachments) store.memory(session_id, attachmentsName(run_id)).replace('', attachments);
+    const { run_id, signal, controls, emitAs, memoryOf } = context;
+    if (said.attachments) memoryOf(attachmentsName(run_id)).replace('', attachments);
     const workspace = await openRunWorkspace(tenant, session, settings, context, message.caller);
     const supplies = openSupplies(tenant, { session, settings, models, workspace, signal });
     try {
@@ -103,7 +103,7 @@ export async function sendMessage(
         meter: { max_usd: settings.runMaxUsd, spent_usd: 0, edits: 0 },
         emitAs: (agent) => workspace?.watching(emitAs(agent)) ?? emitAs(agent),
         approveAs: (agent) => approvals.approver(session, settings, emitAs(agent)),
-        memoryOf: (name) => store.memory(session_id, name),
+        memoryOf,
       };
       if (install) return await runAgentMode(run, install, meta?.name === session.bundle);
       const tenantName = store.id === LOCAL ? null : store.id;
