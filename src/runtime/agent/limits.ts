@@ -1,5 +1,6 @@
 import type { Usage } from '../models/model.ts';
 import type { Budget } from '../protocol/events.ts';
+import { plural } from '../protocol/format.ts';
 import type { Waiting } from '../tools/tool.ts';
 import type { RunMeter } from './call-model.ts';
 import { Stop } from './stop.ts';
@@ -43,7 +44,7 @@ export function startLimits(budget: Budget, meter: RunMeter, killed: AbortSignal
   function resume(): void {
     resumedAt = performance.now();
     const stop = (): void => {
-      const message = `The agent used up its ${budget.wall_seconds} seconds.`;
+      const message = `The agent used up its ${plural(budget.wall_seconds, 'second')}.`;
       timeUp.abort(new Stop('wall_budget', message, hint('budget.wall_seconds', 'PLNT_AGENT_WALL_SECONDS')));
     };
     timer = setTimeout(stop, Math.min(allowedMs - usedMs, MAX_TIMER_MS));

@@ -16,6 +16,7 @@ import type { Tenant } from './tenant.ts';
 import { createTenants } from './tenants.ts';
 
 export { DEV, LOCAL, matchesHash, newSecret, PLAYGROUND, sha256 } from '../store/tenant-records.ts';
+export { workspaceKind } from '../workspace/source.ts';
 export type { Caller, Places } from './host.ts';
 
 /** What a tenant may still do with a session whose folder is no longer within its reach. */

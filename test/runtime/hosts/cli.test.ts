@@ -337,6 +337,7 @@ describe('the CLI', () => {
     [['ask', ' '], 1, /the message is empty/],
     [['ask', 'go', '--workspace', 'nowhere'], 1, /nowhere does not exist/],
     [['ask', 'go', '--workspace', 'demo:nope'], 1, /notes-api/],
+    [['ask', 'go', '--workspace', 'file:///repo.git', '--apply'], 1, /Leave out --apply/],
     [['ask', 'go', '--tenant', 'acme'], 1, /no tenant "acme"/],
     [['run', 'wizard', 'go'], 1, /no agent "wizard"[^]*coder/],
     [['run', '.', 'go'], 1, /has no skill\.toml/],

@@ -1,5 +1,7 @@
 import type { Command } from 'commander';
+import { PlntError } from '../../protocol/errors.ts';
 import type { AnyEvent } from '../../protocol/events.ts';
+import { workspaceKind } from '../../service/service.ts';
 import { attachmentFor } from './attach.ts';
 import { type Cli, repeated } from './cli.ts';
 import { type ConfigOptions, configOf, pairs, withConfigOptions } from './config-options.ts';
@@ -100,8 +102,17 @@ async function createSession({ call }: Cli, workspace: string, bundle?: string):
   return session_id;
 }
 
+/** Refused before the model is paid for. */
+async function checkApply({ call }: Cli, { session: session_id, workspace }: RunOptions): Promise<void> {
+  const spec = session_id ? (await call('get_session', { session_id })).workspace : workspace;
+  if (workspaceKind(spec ?? '') !== 'git') return;
+  const hint = 'Leave out --apply, and take the changes with "plnt diff".';
+  throw new PlntError('invalid', 'A git URL has no folder to apply changes to.', hint);
+}
+
 async function converse(cli: Cli, message: string, options: RunOptions, bundle?: string): Promise<void> {
   const { call } = cli;
+  if (options.apply) await checkApply(cli, options);
   const text = message === '-' ? (await readPiped()).replaceAll('\r\n', '\n') : message;
   const session_id = options.session ?? (await createSession(cli, options.workspace ?? cli.cwd, bundle));
   let sent: { seq: number };

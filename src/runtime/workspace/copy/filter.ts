@@ -103,9 +103,9 @@ export function createFilter(options: FilterOptions, tree = options.root): Filte
     (name) =>
       lstat(`${tree}/${folder}/${name}`) !== undefined;
   const ownLayer = (folder: string, skip: number, has: Has): Layer[] => {
-    if (has('.gitignore')) return readLayer(`${tree}/${folder}/.gitignore`, '', skip);
+    if (has('.gitignore')) return readLayer(path.join(tree, folder, '.gitignore'), '', skip);
     // A `.gitignore` that ignores itself is not in the copy, but holds there all the same.
-    return tree === root ? [] : readLayer(`${root}/${folder}/.gitignore`, '', skip);
+    return tree === root ? [] : readLayer(path.join(root, folder, '.gitignore'), '', skip);
   };
   const baseLayers = (repository: Repository | undefined, lead: string, skip: number): Layer[] => [
     ...(repository ? readLayer(path.join(repository.commonDir, 'info', 'exclude'), lead, skip) : []),
