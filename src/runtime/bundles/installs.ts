@@ -40,8 +40,8 @@ export function openInstalls(root: string, exclusive: <T>(work: () => T) => T): 
   const folders = openInstallFolders(root);
   const { slugs, versionsOf, dirOf, recordOf } = folders;
 
-  /** By folder. Every message lists the installs, and one whose files are as they were is not parsed again. */
-  const parsed = new Map<string, Omit<Bundle, 'files'>>();
+  /** By folder, less the files. Every message lists the installs, and one whose files are as they were is not parsed again. */
+  const parsed = new Map<string, Bundle>();
 
   function load(slug: string, version: string): Install {
     const dir = dirOf(slug, version);
@@ -57,8 +57,7 @@ export function openInstalls(root: string, exclusive: <T>(work: () => T) => T): 
     }
     const known = parsed.get(dir);
     const bundle = known?.digest === record.digest ? { ...known, files } : readBundle(dir, files);
-    const { files: _, ...description } = bundle;
-    parsed.set(dir, description);
+    parsed.set(dir, { ...bundle, files: new Map() });
     return { ...record, bundle };
   }
 
