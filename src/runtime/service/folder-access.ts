@@ -66,6 +66,5 @@ export function maySeeHistory(tenant: Tenant, folder: string, caller: Caller | u
 
 /** Commands can read system folders such as `/opt`, and another tenant's root may lie in one. */
 export function othersFolders({ host, store }: Tenant): string[] {
-  if (!host.served) return [];
-  return host.records.list().flatMap(({ id, workspace_roots }) => (id === store.id ? [] : workspace_roots));
+  return host.served ? host.records.rootsBeside(store.id) : [];
 }

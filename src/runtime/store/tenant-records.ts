@@ -23,8 +23,10 @@ export type TenantFields = Partial<Pick<TenantFile, 'name' | 'workspace_roots' |
 export interface TenantRecords {
   dirOf: (id: string) => string;
   find: (id: string) => TenantInfo | undefined;
-  /** A tenant whose record is broken is listed with its `error`, and so stops no other. */
+  /** A tenant whose record is broken is listed with its `error`. */
   list: () => TenantInfo[];
+  /** The roots of all tenants but this one. Throws if a record is broken that this process has never read. */
+  rootsBeside: (id: string) => string[];
   /** Undefined if it exists. */
   add: (id: string, fields: TenantFields) => TenantInfo | undefined;
   update: (id: string, fields: TenantFields) => TenantInfo;
@@ -152,5 +154,17 @@ export function openTenantRecords(home: string): TenantRecords {
   const list = (): TenantInfo[] =>
     (fs.existsSync(root) ? fs.readdirSync(root).sort() : []).flatMap((id) => listed(id) ?? []);
 
-  return { dirOf, find, list, add, update, ownerOfKey };
+  function rootsBeside(own: string): string[] {
+    const others = list().filter(({ id }) => id !== own);
+    if (others.every(({ id }) => lastRoots.has(id))) return others.flatMap((other) => other.workspace_roots);
+    const cause =
+      "Commands are off: another tenant's record cannot be read, so its folders cannot be hidden.";
+    throw new PlntError(
+      'unavailable',
+      cause,
+      'The operator sees the cause and the fix in "plnt tenants list".',
+    );
+  }
+
+  return { dirOf, find, list, rootsBeside, add, update, ownerOfKey };
 }

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { call } from '../../../support/model-server.ts';
-import { closeAll, plnt } from '../../../support/runtime.ts';
+import { clientOn, closeAll, plnt } from '../../../support/runtime.ts';
 import { put, scratch } from '../../../support/scratch.ts';
 import { ADMIN_TOKEN, serveWorld, startServer } from '../../../support/server.ts';
 
@@ -58,6 +58,19 @@ describe('a tenant.json that cannot be read', () => {
     put(server.home, { [RECORD]: '' });
     const acme = (await serveWorld(server)).as(key, 'acme');
     await assert.rejects(acme('create_session', { workspace: '.' }), /not among those/);
+  });
+
+  it("turns others' commands off on a server that never read it, and leaves them their files", async () => {
+    const execute = call('execute', { argv: ['node', '-p', '6 * 7'] });
+    const script = { agents: { coder: [execute, call('read_file', { path: 'a.txt' }), 'Done.'] } };
+    const server = await startServer(script, { env: { PLNT_ALLOW_UNSANDBOXED: '1' } });
+    const { key } = await server.tenant('acme');
+    await server.tenant('broken', { roots: [scratch()], installs: [] });
+    put(server.home, { [RECORD]: '' });
+    const acme = clientOn((await serveWorld(server)).as(key, 'acme'), server);
+    const [command, read] = (await acme.ask('go', { bundle: 'coder' })).of('tool_result');
+    assert.match(command.output, /^Commands are off(?!.*broken)/);
+    assert.deepEqual([command.ok, read.ok], [false, true]);
   });
 
   it('is mended as the error says, with the data kept, even once it has been removed', async () => {
