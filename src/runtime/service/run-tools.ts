@@ -29,6 +29,7 @@ import {
   variablesOf,
 } from './agent-sources.ts';
 import { isAllowed } from './approvals.ts';
+import { othersFolders } from './folder-access.ts';
 
 const MAX_INSTRUCTIONS = 2000;
 
@@ -110,7 +111,8 @@ export function openRunTools(site: RunSite): RunTools {
     const ids = { tenant_id: store.id, session_id: site.session_id, bundle: name };
     const loaded = await loadTools(
       {
-        ...{ root, files: toolFiles, agent, folder, scratch, dist, redact },
+        ...{ root, files: toolFiles, agent, scratch, dist, redact },
+        hidden: [...(folder === null ? [] : [folder]), ...othersFolders(tenant)],
         context: { ...ids, config: install.config, data_dir, secrets: Object.fromEntries(secrets) },
         copy: usesCopy ? copy : undefined,
         readOnly: settings.readOnly,

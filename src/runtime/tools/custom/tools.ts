@@ -23,8 +23,8 @@ export interface ToolSetup extends Pick<Start, 'root' | 'files'> {
   agent: string;
   /** Absent when the tools get no workspace. */
   copy: PrivateCopy | undefined;
-  /** The user's folder, which they must not see. */
-  folder: string | null;
+  /** What they must not see even with no workspace: the user's folder, and other tenants'. */
+  hidden: string[];
   readOnly: boolean;
   /** A folder for them alone, which no other agent's tools or commands can see. */
   scratch: string;
@@ -66,7 +66,7 @@ async function loadLanguage(language: Language, setup: ToolSetup, signal: AbortS
       top: writes ? place.top : spare,
       scratch,
       folder: place?.folder ?? null,
-      hidden: place?.hidden ?? (setup.folder === null ? [] : [setup.folder]),
+      hidden: place?.hidden ?? setup.hidden,
       readable: [
         root,
         ...program.readable,

@@ -5,6 +5,7 @@ import fs from 'node:fs';
 import http from 'node:http';
 import path from 'node:path';
 import { ROUTES } from '../../../../src/runtime/protocol/routes.ts';
+import { bundleFolder, needSandbox } from '../../../support/bundles.ts';
 import { call, gate, startModelServer } from '../../../support/model-server.ts';
 import { skip } from '../../../support/needs.ts';
 import { closeAll } from '../../../support/runtime.ts';
@@ -203,6 +204,35 @@ describe('tenants', () => {
   it('start with no agent and no invented roles, so that nothing could answer', async () => {
     const acme = await (await startServer({})).tenant('acme', { installs: [] });
     await assert.rejects(acme.session(), { code: 'conflict', message: /Nothing could answer/ });
+  });
+});
+
+describe("another tenant's root in a folder that sandboxes can read", () => {
+  needSandbox();
+  afterEach(closeAll);
+
+  it("is hidden from commands, and from a bundle's tools with a workspace or without", async () => {
+    const toolchain = scratch({ 'open.txt': 'for all', 'theirs/own.txt': 'private' });
+    const files = ['open.txt', 'theirs/own.txt'].map((name) => path.join(toolchain, name));
+    const peek = `import { readFileSync } from 'node:fs';
+      import { tool } from 'plnt';
+      import { z } from 'zod';
+      const input = z.object({ file: z.string() });
+      export const peek = tool({ description: 'Reads.', input, run: ({ file }) => readFileSync(file, 'utf8') });`;
+    const peeks = [...files.map((file) => call('peek', { file })), 'Done.'];
+    const commands = [...files.map((file) => call('execute', { argv: ['cat', file] })), 'Done.'];
+    const PLNT_BUNDLE_PATH = bundleFolder({ runtime: 'tools = ["peek"]', files: { 'tools/peek.ts': peek } });
+    const server = await startServer(
+      { agents: { coder: commands, helper: [...peeks, ...peeks] } },
+      { env: { NVM_DIR: toolchain, PLNT_BUNDLE_PATH } },
+    );
+    await server.tenant('globex', { roots: [path.join(toolchain, 'theirs')], installs: [] });
+    const acme = await server.tenant('acme', { installs: ['coder', 'helper'] });
+    for (const session of [coder, { bundle: 'helper' }, { bundle: 'helper', workspace: null }]) {
+      const [open, theirs] = (await acme.ask('go', session)).of('tool_result');
+      assert.match(open.output, /for all/);
+      assert.match(theirs.output, /no such file/i, JSON.stringify(session));
+    }
   });
 });
 
