@@ -8,6 +8,8 @@ import type { EventHub } from './event-hub.ts';
  */
 export interface Backlog {
   later: (write: () => void) => void;
+  /** For what is shown and not stored. It keeps its place but never throws, since timers and workers send it. */
+  inTurn: (show: () => void) => void;
   /** Does all that waits, and then `write`. Throws if any of it fails, and what waited then goes on waiting. */
   now: <T>(write: () => T) => T;
   /** Does all that waits. If that fails it is given up, since nothing may follow a run's end. */
@@ -48,6 +50,11 @@ export function createBacklog(together: EventHub['together'], onFault: (error: u
     });
   }
 
+  function inTurn(show: () => void): void {
+    if (waiting.length) waiting.push(show);
+    else show();
+  }
+
   function close(): void {
     try {
       now(() => {});
@@ -56,7 +63,7 @@ export function createBacklog(together: EventHub['together'], onFault: (error: u
     }
   }
 
-  return { later, now, close };
+  return { later, inTurn, now, close };
 }
 
 export function memoryBehind({ later, now }: Backlog, { load, replace, append }: Memory): Memory {

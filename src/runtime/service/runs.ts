@@ -2,7 +2,7 @@ import { type Failure, failureOf, Stop } from '../agent/stop.ts';
 import { type Controls, createControls } from '../parent/controls.ts';
 import type { Reply } from '../parent/run.ts';
 import { PlntError } from '../protocol/errors.ts';
-import type { Emit, Payload, RunOutcome, StoredEvent } from '../protocol/events.ts';
+import { type Emit, type Payload, type RunOutcome, type StoredEvent, TRANSIENT } from '../protocol/events.ts';
 import { titleOf } from '../protocol/fold.ts';
 import type { Memory } from '../protocol/memory.ts';
 import type { Owner } from '../protocol/owner.ts';
@@ -79,6 +79,7 @@ export function createRuns(
       const event = { session_id, run_id, agent_id, kind, payload };
       const publish = (): void => hub.publish(event, kind === 'model_result' ? book : undefined);
       if (!backlog) publish();
+      else if (kind in TRANSIENT) backlog.inTurn(publish);
       else if (canWait(event)) backlog.later(publish);
       else backlog.now(publish);
     };

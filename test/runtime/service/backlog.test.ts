@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import path from 'node:path';
 import Database from 'better-sqlite3';
-import { call } from '../../support/model-server.ts';
-import { closeAll, startRuntime } from '../../support/runtime.ts';
+import { call, gate } from '../../support/model-server.ts';
+import { closeAll, forkRuntime, plan, startRuntime, startWorld } from '../../support/runtime.ts';
 import { until } from '../../support/scratch.ts';
 
 const READ = call('read_file', { path: 'a.txt' });
@@ -19,9 +19,9 @@ describe("a run's writes", () => {
     return { ...runtime, session_id };
   }
   const kinds = () => db.prepare('SELECT kind FROM events ORDER BY seq').pluck().all();
-  const refuse = (kind) =>
+  const refuse = (kind, first = '') =>
     db.exec(`CREATE TRIGGER refuse BEFORE INSERT ON events WHEN new.kind = '${kind}'
-      BEGIN SELECT raise(ABORT, 'no room'); END`);
+      BEGIN ${first} SELECT raise(ABORT, 'no room'); END`);
 
   it('are all stored, in order, while the model is at work', async () => {
     const { send, session_id } = await start([READ, WRITE, { text: '', stall: true }]);
@@ -57,5 +57,26 @@ describe("a run's writes", () => {
     db.exec('DROP TRIGGER refuse');
     mended = true;
     assert.equal((await ask('again', { session_id })).turn.reply.text, 'Done.');
+  });
+
+  it("leave the process alive when one agent's step cannot be stored while another's command prints", async () => {
+    const chatty = [process.execPath, '-e', 'setInterval(() => console.log("tick"))'];
+    const { hold, release } = gate();
+    const agents = {
+      prints: [call('execute', { argv: chatty })],
+      reads: [
+        { ...READ, hold },
+        { text: '', stall: true },
+      ],
+    };
+    const script = { decide: [plan({ id: 'prints' }, { id: 'reads' })], agents };
+    const runtime = await forkRuntime(await startWorld(script, { env: { PLNT_ALLOW_UNSANDBOXED: '1' } }));
+    const run = await runtime.send('go');
+    await until(() => run.of('command_output').length);
+    db = new Database(path.join(runtime.home, 'tenants/local/data.db'));
+    // Slow to fail, as a locked database is, so that more output is due by then.
+    refuse('tool_result', 'SELECT length(randomblob(100000000));');
+    release();
+    assert.equal((await run.done).turn.error, 'no room');
   });
 });
