@@ -144,13 +144,21 @@ export function bufferText(bytes: Buffer, like: string): string | null {
 function rewrite(old: string, wanted: string, ending: string, { split, end } = MODEL): string {
   const [oldLines, lines] = [split(old), split(wanted)];
   const key = (line: string): string => line.replace(end, '\n').toWellFormed();
-  let [text, at] = ['', 0];
+  const parts: string[] = [];
+  let at = 0;
   for (const { start, end, from, to } of diffLines(oldLines.map(key), lines.map(key))) {
-    const [gone, added] = [oldLines.slice(start, end).join(''), lines.slice(from, to).join('')];
-    text += oldLines.slice(at, start).join('') + keepStrays(gone, withEnding(added, ending));
+    const added = joinLines(lines.slice(from, to).map((line) => withEnding(line, ending)));
+    parts.push(oldLines.slice(at, start).join(''), keepStrays(oldLines.slice(start, end).join(''), added));
     at = end;
   }
-  return text + oldLines.slice(at).join('');
+  return joinLines([...parts, oldLines.slice(at).join('')].filter(Boolean));
+}
+
+/** An empty line after a lone carriage return ends in CRLF, or the two would read as one line's end. */
+function joinLines(parts: string[]): string {
+  return parts
+    .map((part, index) => (part.startsWith('\n') && parts[index - 1]?.endsWith('\r') ? `\r${part}` : part))
+    .join('');
 }
 
 /** Puts back the stray bytes in the start and the end that a changed stretch shares with the old one. */

@@ -214,6 +214,15 @@ describe('review', () => {
     assert.deepEqual(fs.readFileSync(p.at('f')), bytesOf({ ...agents, 35: 'mine \xe0\nagent' }));
   });
 
+  it('keeps an empty line that is typed after a lone carriage return', async () => {
+    const p = project({ f: 'one\rtwo\rold\n' });
+    await p.write('a', 'f', 'one\rtwo\ragent\n');
+    p.save('f', 'one\rtwo\rmine\n');
+    const { before } = await p.sides('f');
+    await (await p.review()).resolveConflict({ path: 'f', before, text: 'one\n\ntwo\nboth\n' });
+    assert.equal(p.read('f'), 'one\r\r\ntwo\rboth\n');
+  });
+
   it('does not offer again what the user already has, however its hunks were cut', async () => {
     const p = project({ f: text() });
     await p.write('a', 'f', text({ 20: 'TODO\nline 20' }));
