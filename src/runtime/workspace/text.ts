@@ -26,6 +26,7 @@ export interface TextEdit {
 }
 
 const STRAY_BYTE = /([\udc80-\udcff])/u;
+const BEYOND_ASCII = /[\x80-\ud7ff\ue000-\u{10ffff}]/u;
 
 /** How each reader divides a text into lines, and what it takes for a line's end. */
 const MODEL = { split: splitLines, end: /\r*\n$/ };
@@ -131,6 +132,13 @@ export function withMerged(mine: Buffer | undefined, theirs: Buffer | undefined,
     (merged, side) => rewrite(side.text, merged, ending, EDITOR),
     typed.toWellFormed(),
   );
+  if (!text.isWellFormed() && saved.isWellFormed() && (encoding !== 'utf8' || BEYOND_ASCII.test(saved))) {
+    throw new PlntError(
+      'invalid',
+      "Your file is now Unicode, and the agents' lines have bytes of another encoding, shown as \ufffd.",
+      'Type the right characters in their place.',
+    );
+  }
   return encodeEdited({ encoding, text: sides.map((side) => side.text).join('') }, text);
 }
 
@@ -187,8 +195,7 @@ function encodeEdited(file: ExactText, text: string): Buffer {
         'Edit the text on either side of that character, and leave the character out of the edit.',
       );
     }
-    const beyondAscii = /[\x80-\ud7ff\ue000-\u{10ffff}]/u;
-    if (!text.isWellFormed() && beyondAscii.test(text) && !beyondAscii.test(file.text)) {
+    if (!text.isWellFormed() && BEYOND_ASCII.test(text) && !BEYOND_ASCII.test(file.text)) {
       throw new PlntError(
         'invalid',
         'The file is not UTF-8, so characters beyond ASCII would be written in a second encoding.',

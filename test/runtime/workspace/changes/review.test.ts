@@ -214,6 +214,18 @@ describe('review', () => {
     assert.deepEqual(fs.readFileSync(p.at('f')), bytesOf({ ...agents, 35: 'mine \xe0\nagent' }));
   });
 
+  it('refuses a typed merge that would put Latin-1 back into a file that the user has converted', async () => {
+    const latin1 = (text) => Buffer.from(text, 'latin1');
+    const p = project({ f: latin1('caf\xe9 old\n') });
+    await p.write('a', 'f', latin1('caf\xe9 agent\n'));
+    p.save('f', 'café mine\n');
+    const { before } = await p.sides('f');
+    const resolve = async (text) => (await p.review()).resolveConflict({ path: 'f', before, text });
+    await assert.rejects(resolve('café mine\ncaf\ufffd agent\n'), /now Unicode/);
+    await resolve('café mine\ncafé agent\n');
+    assert.equal(p.read('f'), 'café mine\ncafé agent\n');
+  });
+
   it('keeps an empty line that is typed after a lone carriage return', async () => {
     const p = project({ f: 'one\rtwo\rold\n' });
     await p.write('a', 'f', 'one\rtwo\ragent\n');
