@@ -30,7 +30,7 @@ export interface EventHub {
 export interface Following {
   /** Sends what is still queued or stored, and ends. */
   stop: () => void;
-  /** Aborts, with the reason, when the run's end cannot be stored. Events go on once it can. */
+  /** Aborts, with the reason, when the run's end cannot be stored or the log cannot be read. Events go on once it can. */
   failed: AbortSignal;
 }
 
@@ -50,7 +50,14 @@ export function createEventHub(store: TenantStore): EventHub {
   function deliver(event: AnyEvent): void {
     if (uncommitted) return void uncommitted.push(event);
     remember(event);
-    for (const follower of followers.get(event.session_id) ?? []) follower.take(event);
+    for (const follower of followers.get(event.session_id) ?? []) {
+      try {
+        follower.take(event);
+      } catch (error) {
+        // The event is stored, so its writer must not take this for a failure and write it again.
+        follower.failing.abort(error);
+      }
+    }
   }
 
   function remember(event: AnyEvent): void {
