@@ -71,8 +71,9 @@ async function activationTimes(): Promise<{ own: number; shown: number }> {
   const { page, command } = view.editor;
   await command('Developer: Startup Performance');
   await page.locator('.view-line', { hasText: 'System Info' }).waitFor();
-  const ours = page.locator('.view-line', { hasText: 'plnt.plnt' }).first();
-  await until(async () => (await page.keyboard.press('PageDown'), ours.isVisible()));
+  await page.keyboard.press('ControlOrMeta+f');
+  await page.locator('.find-widget').getByPlaceholder('Find').fill('plnt.plnt');
+  await page.locator('.view-line', { hasText: 'plnt.plnt' }).first().waitFor();
   const rows = (await page.locator('.view-line').allInnerTexts())
     .map((line) => line.split('|').map((cell) => cell.trim()))
     .map(([, id, , load, call, , event]) => ({ id, event, load: Number(load), call: Number(call) }));
@@ -91,8 +92,8 @@ async function activation(): Promise<void> {
   const shown: number[] = [];
   const own = await samples(Math.min(ROUNDS, 5), async (round) => {
     if (round) await editor.reload();
-    await editor.command('plnt: stop an agent');
-    await editor.toast('no run yet').waitFor();
+    await editor.command('Developer: Show Running Extensions');
+    await editor.page.locator('.runtime-extensions-editor .extension', { hasText: 'plnt' }).waitFor();
     const times = await activationTimes();
     shown.push(times.shown);
     const running = execFileSync('ps', ['-A', '-ww', '-o', 'args='], { encoding: 'utf8' }).split('\n');
