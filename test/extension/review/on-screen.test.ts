@@ -128,10 +128,12 @@ describe('the review, in VS Code', function () {
     for (const name of [/after\.txt, renamed from before\.txt/, /added\.txt, new file/])
       await row(name).waitFor();
     await editor.command('plnt: show all changes');
-    await page.locator('.multiDiffEntry .review-widget', { hasText: 'new file' }).waitFor();
+    // VS Code keeps the entries of an earlier all-files diff out of sight, with their bars, to use them again.
+    const added = page.locator('.multiDiffEntry', { hasText: 'added.txt' }).locator('.review-widget');
+    await added.filter({ hasText: 'New file' }).waitFor();
     await picture(editor, 'review-all-files');
 
-    await action(bar(editor, 'New file', 'by coder'), /Accept/i).click();
+    await action(added.filter({ hasText: 'by coder' }), /Accept/i).click();
     await page.locator('.multiDiffEntry .header', { hasText: 'added.txt' }).waitFor({ state: 'hidden' });
     assert.equal(read(folder, 'added.txt'), 'new\n');
     await page.locator('.tab', { hasText: '(6 files)' }).waitFor();
