@@ -1,10 +1,10 @@
 // What the user waits for in real VS Code, served by code-server to headless Chromium, with a scripted model.
 // Usage: node bench/editor.ts [--rounds 9]. Exits 1 if a target is missed.
-import { execFileSync } from 'node:child_process';
 import path from 'node:path';
 import { parseArgs } from 'node:util';
 import Database from 'better-sqlite3';
 import { call } from '../test/support/model-server.ts';
+import { processesWith } from '../test/support/processes.ts';
 import { chat, plan } from '../test/support/runtime.ts';
 import { until } from '../test/support/scratch.ts';
 import { FILES, IDS, longScript, SETTINGS, STEPS } from '../test/webview/run/long-script.ts';
@@ -96,10 +96,7 @@ async function activation(): Promise<void> {
     await editor.page.locator('.runtime-extensions-editor .extension', { hasText: 'plnt' }).waitFor();
     const times = await activationTimes();
     shown.push(times.shown);
-    const running = execFileSync('ps', ['-A', '-ww', '-o', 'args='], { encoding: 'utf8' }).split('\n');
-    processes += running.filter(
-      (args) => args.includes(editor.profile) && args.includes('plnt.plnt-'),
-    ).length;
+    processes += processesWith(editor.profile, 'plnt.plnt-').length;
     return times.own;
   });
   report('activation', median(own), { limit: 50 });

@@ -1,10 +1,10 @@
-import { execFileSync } from 'node:child_process';
 import { createHmac } from 'node:crypto';
 import fs from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { createSandbox } from '../../src/runtime/sandbox/sandbox.ts';
 import { call } from './model-server.ts';
 import { skip } from './needs.ts';
+import { processesWith } from './processes.ts';
 import { cleanEnv } from './runtime.ts';
 import { scratch, until } from './scratch.ts';
 
@@ -56,8 +56,7 @@ export function needSandbox() {
 }
 
 /** Whether a process whose command line holds `text` is running. */
-export const isRunning = (text) =>
-  execFileSync('ps', ['-A', '-ww', '-o', 'args='], { encoding: 'utf8' }).includes(text);
+export const isRunning = (text) => processesWith(text).length > 0;
 
 /** The examples of docs/bundles.md: the files that it names, and each `sh` block's commands as arguments. */
 export function documented() {

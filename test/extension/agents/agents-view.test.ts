@@ -1,5 +1,4 @@
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import axe from 'axe-core';
@@ -14,6 +13,7 @@ import {
 } from '../../support/bundles.ts';
 import { again, EDITOR_TIMEOUT_MS, openEditor } from '../../support/editor.ts';
 import { call, startModelServer } from '../../support/model-server.ts';
+import { processesWith } from '../../support/processes.ts';
 import { put, read, scratch, until } from '../../support/scratch.ts';
 import { button, dialog, pictureFailure, region } from '../on-screen.ts';
 
@@ -113,10 +113,7 @@ describe('the Agents view, in VS Code with the packaged extension', function () 
   it('starts no process until it is opened, and then lists all that the project brings', async () => {
     await editor.command('plnt: forget the API key');
     await editor.toast('No key is stored').waitFor();
-    const isStarted = () =>
-      execFileSync('ps', ['-A', '-ww', '-o', 'args='], { encoding: 'utf8' })
-        .split('\n')
-        .some((line) => line.includes(editor.profile) && line.includes('runtime.js'));
+    const isStarted = () => processesWith(editor.profile, 'runtime.js').length > 0;
     assert.equal(isStarted(), false);
     await editor.command('plnt: show agents');
     await entry('Installed', 'coder').waitFor();

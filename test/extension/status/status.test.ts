@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import Database from 'better-sqlite3';
 import { EDITOR_TIMEOUT_MS } from '../../support/editor.ts';
 import { call, gate } from '../../support/model-server.ts';
+import { processesWith } from '../../support/processes.ts';
 import { chat, plan } from '../../support/runtime.ts';
 import { until } from '../../support/scratch.ts';
 import { createView } from '../../webview/view.ts';
@@ -23,10 +23,7 @@ describe('runs outside their view', function () {
   async function show(text) {
     await view.editor.toast(text).getByRole('button', { name: 'Show' }).click();
   }
-  const runtimes = () =>
-    execFileSync('ps', ['-A', '-ww', '-o', 'args='], { encoding: 'utf8' })
-      .split('\n')
-      .filter((args) => args.includes(view.editor.profile) && args.includes('runtime.js'));
+  const runtimes = () => processesWith(view.editor.profile, 'runtime.js');
 
   before(async function () {
     await view.start(this, { 'a.txt': 'one\n' });
