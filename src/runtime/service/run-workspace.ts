@@ -87,7 +87,8 @@ export async function openRunWorkspace(
   const folder = await folderOf(host, root);
   const changes = openChangeSet(openChangeStore(store.db, session_id), run_id);
   const conflicted = changes.refresh(folder);
-  const ripgrep = (): string => settings.ripgrep ?? findRipgrep(host);
+  let ripgrepPath = settings.ripgrep;
+  const ripgrep = (): string => (ripgrepPath ??= findRipgrep(host));
   const copy = copyOf(tenant, settings, caller, { sessionId: session_id, folder, changes, emit: emitAs('') });
   let prefill: NodeJS.Timeout | undefined;
   return {
